@@ -85,7 +85,7 @@ mod properties;
 #[cfg(not(target_os = "cuda"))]
 mod region;
 #[cfg(not(target_os = "cuda"))]
-mod replay;
+mod relaunch;
 #[cfg(not(target_os = "cuda"))]
 mod signal;
 #[cfg(not(target_os = "cuda"))]

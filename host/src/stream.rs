@@ -81,7 +81,7 @@ impl Stream {
         match worked.map(|result| result.and(finished)) {
             Ok(Ok(())) => Ok(records),
             failed => {
-                printer.replay(records);
+                printer.redeliver(records);
                 failed.unwrap_or_else(|payload| resume_unwind(payload)).map(|()| Vec::new())
             }
         }

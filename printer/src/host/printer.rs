@@ -132,7 +132,7 @@ impl Printer {
     }
 
     /// Delivers records that were captured.
-    pub fn replay(&self, records: Vec<Record>) {
+    pub fn redeliver(&self, records: Vec<Record>) {
         let mut text = Vec::new();
         for mut record in records {
             let lanes = record.lane..record.lane + 1;
