@@ -1,5 +1,4 @@
 //! The host side of the gallery's programs. Their kernels are in the `kernels` crate.
 
-mod picture;
-mod progress;
+pub mod screen;
 pub mod trace;

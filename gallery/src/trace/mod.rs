@@ -10,7 +10,6 @@ mod view;
 mod world;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
 use clap::value_parser;
@@ -19,8 +18,7 @@ pub use view::View;
 use warpscope::prelude::*;
 pub use world::{Uploaded, World};
 
-use crate::picture::PngFile;
-use crate::progress;
+use crate::screen::Output;
 
 /// What to render, and how well.
 #[derive(clap::Args)]
@@ -37,9 +35,8 @@ pub struct Options {
     /// The most surfaces that a path meets
     #[arg(long, default_value_t = 6, value_parser = value_parser!(u32).range(1..=1000))]
     bounces: u32,
-    /// Where the picture goes
-    #[arg(long, value_name = "FILE.png", default_value = "trace.png")]
-    out: PathBuf,
+    #[command(flatten)]
+    output: Output,
     #[command(flatten)]
     view: View,
 }
@@ -47,31 +44,27 @@ pub struct Options {
 /// Renders the picture and saves it.
 pub fn run(options: &Options) -> Result<()> {
     let &Options { size, samples, bounces, .. } = options;
-    let file = PngFile::check(&options.out)?;
+    let mut screen = options.output.still("trace.png", [size, size], samples, "samples")?;
     let world = options.scene.as_deref().map_or_else(World::cornell_box, World::load)?;
     let camera = options.view.camera(&world)?;
 
-    let bar = progress::bar(samples, "samples")?;
-    let device = Device::best()?.with_printer(progress::printer(&bar)?);
+    let device = screen.device()?;
     let stream = device.stream()?;
     let scene = world.upload(&device)?;
     let mut sums = device.buffer::<Vec3>((size * size) as usize)?;
+    let mean = |sums: &Buffer<Vec3>, count: u32| {
+        let means = sums.to_vec()?.into_iter().map(|sum| (sum / count as f32).extend(1.0));
+        device.image_from([size, size], &means.collect::<Vec<_>>())
+    };
 
-    let start = Instant::now();
-    for sample in 0..samples {
+    let mut count = 0;
+    while let Some(sample) = screen.next_step(&stream)? {
         stream.label("sample", sample);
         stream.dispatch([size, size], trace(scene.args(), camera, bounces, sample, &mut sums))?;
-        stream.synchronize()?;
-        bar.inc(1);
+        count += 1;
+        if screen.wants_picture() {
+            screen.show(&mean(&sums, count)?)?;
+        }
     }
-    bar.finish_and_clear();
-    let time = start.elapsed();
-
-    file.save([size, size], sums.to_vec()?.into_iter().map(|sum| sum / samples as f32))?;
-    let (out, triangles, device) =
-        (options.out.display(), world.scene().triangles.len(), device.name());
-    eprintln!(
-        "{out}: {size}×{size}, {samples} samples, {triangles} triangles, {time:.2?} on {device}"
-    );
-    Ok(())
+    screen.finish(&mean(&sums, count)?, &format!("{} triangles", world.scene().triangles.len()))
 }

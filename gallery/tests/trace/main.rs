@@ -69,9 +69,9 @@ impl Run {
         assert!(self.succeeded, "{}", self.stderr);
         let mut reader =
             png::Decoder::new(Cursor::new(self.png.as_ref().unwrap())).read_info().unwrap();
-        let mut pixels = vec![[0; 3]; SIZE * SIZE];
+        let mut pixels = vec![[0; 4]; SIZE * SIZE];
         reader.next_frame(pixels.as_flattened_mut()).unwrap();
-        pixels
+        pixels.into_iter().map(|[r, g, b, _]| [r, g, b]).collect()
     }
 
     #[track_caller]

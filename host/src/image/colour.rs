@@ -8,7 +8,15 @@ use super::Image;
 use crate::{Error, Result};
 
 impl<T: Texel> Image<T> {
-    /// Downloads level 0 as sRGB and alpha. `doing` starts the error for a format that has no colour.
+    /// Downloads level 0 as 8-bit sRGB and alpha, for an encoder or a window of your own.
+    ///
+    /// Bytes are given as they are. Floats are linear light, which is clamped and encoded as sRGB.
+    /// One channel is grey, two are red and green, and a fourth is alpha. A `u32` format is an `Err`.
+    pub fn to_srgba8(&self) -> Result<Vec<[u8; 4]>> {
+        self.to_rgba8("cannot convert to sRGB")
+    }
+
+    /// `doing` starts the error for a format that has no colour.
     pub(super) fn to_rgba8(&self, doing: &str) -> Result<Vec<[u8; 4]>> {
         if T::KIND == ChannelKind::U32 {
             return Err(Error::invalid(format!(

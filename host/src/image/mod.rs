@@ -1,6 +1,5 @@
 //! Images and volumes in a device's memory.
 
-#[cfg(any(feature = "png", feature = "window"))]
 mod colour;
 mod create;
 mod mipmap;

@@ -8,9 +8,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use warpscope::prelude::*;
 
 /// A bar on standard error, if that is a terminal.
-pub fn bar(steps: u32, unit: &str) -> Result<ProgressBar> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left")?;
-    let bar = ProgressBar::new(steps.into()).with_style(style).with_message(unit.to_owned());
+pub fn bar(steps: Option<u32>, unit: &str) -> Result<ProgressBar> {
+    let (bar, template) = match steps {
+        Some(steps) => (ProgressBar::new(steps.into()), "{wide_bar} {pos}/{len} {msg}, {eta} left"),
+        None => (ProgressBar::no_length(), "{spinner} {pos} {msg}"),
+    };
+    let bar = bar.with_style(ProgressStyle::with_template(template)?).with_message(unit.to_owned());
     Ok(bar.with_finish(ProgressFinish::AndClear))
 }
 

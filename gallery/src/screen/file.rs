@@ -1,0 +1,64 @@
+//! The file that `--out` names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use warpscope::prelude::*;
+
+use super::film::Film;
+
+/// A path that was found to be writable before any time went into its picture.
+pub struct File {
+    path: PathBuf,
+    format: Format,
+}
+
+enum Format {
+    Png,
+    Exr,
+    Gif(Film),
+}
+
+impl File {
+    /// Leaves the path as it was, so that a run that fails destroys no earlier picture.
+    pub fn check(path: PathBuf) -> Result<Self> {
+        let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
+        let format = match extension.as_deref() {
+            None | Some("png") => Format::Png,
+            Some("exr") => Format::Exr,
+            Some("gif") => Format::Gif(Film::default()),
+            _ => bail!("{} should end in .png, .exr or .gif", path.display()),
+        };
+        let probe = match path.symlink_metadata() {
+            Ok(_) => fs::File::options().append(true).create(true).open(&path).map(drop),
+            Err(_) => fs::File::create_new(&path).and_then(|_| fs::remove_file(&path)),
+        };
+        probe.with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { path, format })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_film(&self) -> bool {
+        matches!(self.format, Format::Gif(_))
+    }
+
+    pub fn record(&mut self, picture: &Image<Vec4>) -> Result<()> {
+        match &mut self.format {
+            Format::Gif(film) => film.push(picture),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn save(&mut self, last: &Image<Vec4>) -> Result<()> {
+        match &mut self.format {
+            Format::Png => Ok(last.save_png(&self.path)?),
+            Format::Exr => Ok(last.save_exr(&self.path)?),
+            Format::Gif(film) => fs::write(&self.path, film.encode(last)?)
+                .with_context(|| format!("cannot write {}", self.path.display())),
+        }
+    }
+}
