@@ -2,6 +2,8 @@
 
 use warpscope_ptx::descriptor::Hash;
 
+use crate::part::Part;
+use crate::value::form::Form;
 use crate::{SliceMut, Value};
 
 /// How many read-only buffers, and how many writable ones, get a parameter of their own.
@@ -17,7 +19,8 @@ pub const MOST_ARGUMENT_BYTES: usize = 3744;
 ///
 /// # Safety
 /// `READS` and `WRITES` count the pointers that `bind` takes, in the order in which
-/// [`Lower::lower`] gives them, and `LAYOUT` differs whenever the layout of `Raw` does.
+/// [`Lower::lower`] gives them, `LAYOUT` differs whenever the layout of `Raw` does, and `PART`
+/// describes `Raw`.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot take `{Self}`",
     label = "not a `Value`, `&[T]`, `SliceMut<T>` or `#[derive(Args)]` group"
@@ -29,6 +32,8 @@ pub unsafe trait Arg {
     type Bound<'a>;
     /// A hash of the layout of `Raw` and of what it points to.
     const LAYOUT: u64;
+    /// What `Raw` is made of.
+    const PART: Part;
     /// How many read-only buffers it holds.
     const READS: usize;
     /// How many writable buffers it holds.
@@ -126,6 +131,7 @@ unsafe impl<T: Value> Arg for T {
     type Raw = T;
     type Bound<'a> = T;
     const LAYOUT: u64 = <T as Value>::LAYOUT;
+    const PART: Part = Part::Value(Form::of::<T>());
     const READS: usize = 0;
     const WRITES: usize = 0;
 
@@ -149,6 +155,7 @@ unsafe impl<T: Value> Arg for &[T] {
     type Raw = RawSlice;
     type Bound<'a> = &'a [T];
     const LAYOUT: u64 = Hash::EMPTY.byte(0).number(<T as Value>::LAYOUT).finish();
+    const PART: Part = Part::Buffer { element: Form::of::<T>(), writable: false };
     const READS: usize = 1;
     const WRITES: usize = 0;
 
@@ -172,6 +179,7 @@ unsafe impl<T: Value> Arg for SliceMut<'_, T> {
     type Raw = RawSlice;
     type Bound<'a> = SliceMut<'a, T>;
     const LAYOUT: u64 = Hash::EMPTY.byte(1).number(<T as Value>::LAYOUT).finish();
+    const PART: Part = Part::Buffer { element: Form::of::<T>(), writable: true };
     const READS: usize = 0;
     const WRITES: usize = 1;
 
@@ -200,6 +208,11 @@ unsafe impl<A: Arg, B: Arg> Arg for Pair<A, B> {
     type Raw = Pair<A::Raw, B::Raw>;
     type Bound<'a> = Pair<A::Bound<'a>, B::Bound<'a>>;
     const LAYOUT: u64 = Hash::EMPTY.number(A::LAYOUT).number(B::LAYOUT).finish();
+    const PART: Part = Part::Pair {
+        first: &A::PART,
+        rest: &B::PART,
+        offset: core::mem::offset_of!(Pair<A::Raw, B::Raw>, 1),
+    };
     const READS: usize = A::READS + B::READS;
     const WRITES: usize = A::WRITES + B::WRITES;
 

@@ -6,6 +6,7 @@ use warpscope_ptx::descriptor::Hash;
 
 use crate::arg::{Arg, Binder, Lower, Pointers, RawSlice};
 use crate::image::ImageBinder;
+use crate::part::Part;
 use crate::value::layout::layout;
 use crate::{Dimensions, ImageMut, ImageRef, SliceMut, Texel, Value};
 
@@ -64,6 +65,7 @@ unsafe impl<A: Arg> Arg for Bindless<'_, A> {
     type Raw = RawSlice;
     type Bound<'a> = Bindless<'a, A::Bound<'a>>;
     const LAYOUT: u64 = Hash::EMPTY.byte(b'B').number(A::LAYOUT).finish();
+    const PART: Part = Part::Bindless { member: &A::PART, stride: size_of::<A::Raw>() };
     const READS: usize = 1;
     const WRITES: usize = 0;
 

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use warpscope_device::__private::Part;
 use warpscope_printer::__private::catalog;
 use warpscope_ptx::signature::Signature;
 use warpscope_ptx::{Cooperation, Module, foreign};
@@ -20,6 +21,8 @@ pub struct Kernel {
     pub(crate) run: unsafe fn(*const u8, Row),
     /// The entry's parameters, if another compiler made it.
     pub(crate) foreign: Option<&'static [foreign::Param]>,
+    /// What its lowered arguments are made of, unless it is foreign.
+    pub(crate) arguments: Option<&'static Part>,
     number: OnceLock<u32>,
     cooperation: OnceLock<Option<Cooperation>>,
     indirect: OnceLock<Option<&'static Self>>,
@@ -39,15 +42,22 @@ impl Kernel {
             ptx,
             run,
             foreign: None,
+            arguments: None,
             number: OnceLock::new(),
             cooperation: OnceLock::new(),
             indirect: OnceLock::new(),
         }
     }
 
+    /// The same kernel, with a description of the arguments that `run` takes.
+    pub const fn taking(mut self, arguments: &'static Part) -> Self {
+        self.arguments = Some(arguments);
+        self
+    }
+
     /// The same kernel with another module, and so another identity.
     pub fn with_ptx(&self, ptx: Result<&'static str, &'static str>) -> Self {
-        Self::new(self.signature, self.block, ptx, self.run)
+        Self { arguments: self.arguments, ..Self::new(self.signature, self.block, ptx, self.run) }
     }
 
     /// A small number that no other kernel of this process has.

@@ -2,6 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
 use syn::{Data, DeriveInput, Error, Fields, GenericParam, Lifetime, Result, Type, parse_quote};
@@ -14,6 +15,22 @@ pub(crate) fn list(
     items.rfold(quote!(()), |rest, item| match is_type {
         true => quote!(::warpscope::__private::Pair<#item, #rest>),
         false => quote!(::warpscope::__private::Pair(#item, #rest)),
+    })
+}
+
+/// The `Part` of a [`list`] of types whose items have these names.
+pub(crate) fn group<'a>(
+    names: impl Iterator<Item = &'a syn::Ident>,
+    list: &TokenStream,
+) -> TokenStream {
+    let (names, list) = (
+        names.map(|name| name.unraw().to_string()),
+        quote!(<#list as ::warpscope::__private::Arg>),
+    );
+    quote!(::warpscope::__private::Part::Group {
+        names: &[#(#names),*],
+        list: &#list::PART,
+        size: ::core::mem::size_of::<#list::Raw>(),
     })
 }
 
@@ -75,6 +92,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
         |(ty, name)| quote!(<#ty as ::warpscope::__private::Lower<_>>::lower(host.#name, bindings)),
     );
     let lowered = list(lowered, false);
+    let part = group(names.iter().copied().flatten(), &args);
     let doc = format!("What the host passes for a [`{name}`].");
 
     Ok(quote! {
@@ -84,6 +102,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
             type Raw = <#args as ::warpscope::__private::Arg>::Raw;
             type Bound<'call> = #name<#(#rebound),*>;
             const LAYOUT: u64 = <#args as ::warpscope::__private::Arg>::LAYOUT;
+            const PART: ::warpscope::__private::Part = #part;
             const READS: usize = <#args as ::warpscope::__private::Arg>::READS;
             const WRITES: usize = <#args as ::warpscope::__private::Arg>::WRITES;
 

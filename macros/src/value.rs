@@ -2,6 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Member, Result, Type, parse_quote};
 
@@ -47,6 +48,18 @@ impl<'a> Shape<'a> {
         })
     }
 
+    fn described(&self) -> TokenStream {
+        let fields = self.fields.iter().map(|(member, ty)| {
+            let (offset, form) = (self.offset(member), constant(ty, quote!(FORM)));
+            let name = match member {
+                Member::Named(name) => name.unraw().to_string(),
+                Member::Unnamed(index) => index.index.to_string(),
+            };
+            quote!(::warpscope::__private::Field { name: #name, offset: #offset, form: #form })
+        });
+        quote!(&[#(#fields),*])
+    }
+
     fn repair(&self) -> TokenStream {
         self.build(|member, ty| {
             let (bytes, offset) = (quote!(__bytes), self.offset(member));
@@ -57,6 +70,22 @@ impl<'a> Shape<'a> {
 
 fn constant(ty: &Type, name: TokenStream) -> TokenStream {
     quote_spanned!(ty.span()=> <#ty as ::warpscope::device::Value>::#name)
+}
+
+fn makeup(data: &Data, shapes: &[Shape<'_>]) -> TokenStream {
+    let fields = shapes.iter().map(Shape::described);
+    let Data::Enum(data) = data else {
+        return quote!(::warpscope::__private::Makeup::Struct { fields: #(#fields)* });
+    };
+    let names = data.variants.iter().map(|variant| variant.ident.unraw().to_string());
+    let (paths, indices) = (shapes.iter().map(|shape| &shape.path), 0..shapes.len());
+    quote!(::warpscope::__private::Makeup::Enum {
+        variants: &[#((#names, #fields)),*],
+        // SAFETY: the promise of whoever calls it.
+        variant: |__at| match unsafe { ::warpscope::__private::value_at::<Self>(__at) } {
+            #(#paths { .. } => #indices,)*
+        },
+    })
 }
 
 pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
@@ -93,7 +122,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
         // Ends each variant, so that one without fields counts too.
         fields.chain([quote!((0, 0))])
     });
-    let sample = first.sample();
+    let (sample, makeup) = (first.sample(), makeup(&input.data, &shapes));
     let repairs = shapes.iter().map(Shape::repair);
     let (restricted, tears, repair) = if first.is_variant {
         let samples = shapes.iter().map(Shape::sample);
@@ -118,6 +147,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
         #[allow(unreachable_patterns, unused_unsafe)]
         unsafe impl #impl_generics ::warpscope::device::Value for #name #type_generics #where_clause {
             const LAYOUT: u64 = ::warpscope::__private::layout::<Self>(&[#(#fields),*]);
+            const MAKEUP: ::warpscope::__private::Makeup = #makeup;
             const SAMPLE: Self = #sample;
             const RESTRICTED: bool = #restricted;
             const TEARS: bool = #tears;

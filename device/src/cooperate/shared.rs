@@ -7,6 +7,8 @@ use warpscope_ptx::shared::{ALIGNMENT, MOST_STATIC_BYTES};
 
 use super::backend;
 use crate::arg::{Arg, Binder, Lower, Pointers, RawSlice};
+use crate::part::Part;
+use crate::value::form::Form;
 use crate::{SliceMut, Value};
 
 /// An array in the block's shared memory, as a [`SliceMut`]: `shared![f32; 256]`.
@@ -104,6 +106,7 @@ unsafe impl<T: Value> Arg for Shared<'_, T> {
     type Raw = RawSlice;
     type Bound<'a> = Shared<'a, T>;
     const LAYOUT: u64 = Hash::EMPTY.bytes(b"shared").number(<T as Value>::LAYOUT).finish();
+    const PART: Part = Part::Shared(Form::of::<T>());
     const READS: usize = 0;
     const WRITES: usize = 0;
 

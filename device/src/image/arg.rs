@@ -6,6 +6,8 @@ use super::level::Level;
 use super::{Dimensions, ImageMut, ImageRef, Texel};
 use crate::Value;
 use crate::arg::{Arg, Lower, Pointers};
+use crate::part::Part;
+use crate::value::form::Form;
 use crate::value::layout::layout;
 
 /// An image as it is passed.
@@ -55,6 +57,8 @@ macro_rules! arguments {
                 let format = Hash::EMPTY.byte(T::KIND as u8).byte(T::CHANNELS as u8);
                 format.byte(D::AXES as u8).byte($writable as u8).finish()
             };
+            const PART: Part =
+                Part::Image { texel: Form::of::<T>(), kind: T::KIND, axes: D::AXES, writable: $writable };
             const READS: usize = 0;
             const WRITES: usize = 0;
 

@@ -6,6 +6,8 @@ use super::view::Table;
 use super::{Soa, SoaMut, SoaRef};
 use crate::Value;
 use crate::arg::{Arg, Lower, Pointers, RawSlice};
+use crate::part::Part;
+use crate::value::form::Form;
 
 /// The host's record of the structures of arrays in one call.
 pub trait SoaBinder {
@@ -24,6 +26,7 @@ macro_rules! arguments {
             type Bound<'a> = $view<'a, T>;
             const LAYOUT: u64 =
                 Hash::EMPTY.byte(b'S').byte($writable as u8).number(<T as Value>::LAYOUT).finish();
+            const PART: Part = Part::Soa { record: Form::of::<T>(), writable: $writable };
             const READS: usize = if $writable { 0 } else { T::FIELDS };
             const WRITES: usize = if $writable { T::FIELDS } else { 0 };
 

@@ -6,40 +6,27 @@ use core::mem::{MaybeUninit, offset_of};
 use glam::*;
 
 use super::Value;
+use super::form::{Field, Form, Makeup, value_at};
 use super::layout::{layout, offset_in, opaque, repair_field, stored_variant, variant};
 
 macro_rules! numbers {
-    ($($ty:ty),* $(,)?) => {$(
+    ($($ty:ty),* $(,)?) => {
+        numbers! { $($ty = Makeup::Plain(stringify!($ty));)* }
+    };
+    ($($ty:ty = $makeup:expr;)*) => {$(
         // SAFETY: the type is made of numbers, so all bit patterns, zeros too, are values.
         unsafe impl Value for $ty {
             const LAYOUT: u64 = layout::<Self>(&[]);
+            const MAKEUP: Makeup = $makeup;
             // SAFETY: as above.
             const SAMPLE: Self = unsafe { core::mem::zeroed() };
         }
     )*};
 }
 
-numbers!(
-    (),
-    u8,
-    u16,
-    u32,
-    u64,
-    u128,
-    usize,
-    i8,
-    i16,
-    i32,
-    i64,
-    i128,
-    isize,
-    f32,
-    f64,
-    half::f16,
-    half::bf16
-);
-numbers!(Vec2, Vec3, Vec3A, Vec4, Quat, Mat2, Mat3, Mat3A, Mat4, Affine2, Affine3, Affine3A);
-numbers!(DVec2, DVec3, DVec4, DQuat, DMat2, DMat3, DMat4, DAffine2, DAffine3);
+pub(super) use numbers;
+
+numbers!((), u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize);
 numbers!(
     U8Vec2, U8Vec3, U8Vec4, U16Vec2, U16Vec3, U16Vec4, UVec2, UVec3, UVec4, U64Vec2, U64Vec3,
     U64Vec4
@@ -56,6 +43,7 @@ macro_rules! restricted {
         // SAFETY: `repair` reads the bytes as integers and builds the value with safe code.
         unsafe impl Value for $ty {
             const LAYOUT: u64 = layout::<Self>(&[]);
+            const MAKEUP: Makeup = Makeup::Plain(stringify!($ty));
             const SAMPLE: Self = $sample;
             const RESTRICTED: bool = true;
 
@@ -86,6 +74,7 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Value for PhantomData<T> {
 // SAFETY: an array is its elements.
 unsafe impl<T: Value, const N: usize> Value for [T; N] {
     const LAYOUT: u64 = layout::<Self>(&[(0, T::LAYOUT)]);
+    const MAKEUP: Makeup = Makeup::Array { element: &Form::of::<T>(), len: N };
     const SAMPLE: Self = [T::SAMPLE; N];
     const RESTRICTED: bool = T::RESTRICTED;
     const TEARS: bool = T::TEARS;
@@ -115,6 +104,11 @@ const fn payload_offset<T: Value>() -> usize {
 // SAFETY: this is what the derive writes for an enum.
 unsafe impl<T: Value> Value for Option<T> {
     const LAYOUT: u64 = layout::<Self>(&[(payload_offset::<T>(), T::LAYOUT)]);
+    const MAKEUP: Makeup = Makeup::Enum {
+        variants: &[("None", &[]), ("Some", &[Field::of::<T>("0", payload_offset::<T>())])],
+        // SAFETY: the promise of whoever calls it.
+        variant: |at| unsafe { value_at::<Self>(at) }.is_some().into(),
+    };
     const SAMPLE: Self = None;
     const RESTRICTED: bool = true;
     const TEARS: bool = T::RESTRICTED;
@@ -139,6 +133,9 @@ macro_rules! tuples {
         // SAFETY: this is what the derive writes for a struct.
         unsafe impl<$($ty: Value),*> Value for ($($ty,)*) {
             const LAYOUT: u64 = layout::<Self>(&[$((offset_of!(Self, $at), $ty::LAYOUT)),*]);
+            const MAKEUP: Makeup = Makeup::Struct {
+                fields: &[$(Field::of::<$ty>(stringify!($at), offset_of!(Self, $at))),*],
+            };
             const SAMPLE: Self = ($($ty::SAMPLE,)*);
             const RESTRICTED: bool = $($ty::RESTRICTED)||*;
             const TEARS: bool = $($ty::TEARS)||*;

@@ -1,6 +1,8 @@
 //! Plain data that crosses the bus.
 
 mod builtin;
+mod floats;
+pub(crate) mod form;
 pub(crate) mod layout;
 
 use core::mem::MaybeUninit;
@@ -19,6 +21,14 @@ pub unsafe trait Value: Copy + Send + Sync + 'static {
     /// A hash of the size, the alignment and every field's offset and layout.
     #[doc(hidden)]
     const LAYOUT: u64;
+
+    /// Its fields, and which are floats.
+    #[doc(hidden)]
+    const MAKEUP: form::Makeup = form::Makeup::Plain("opaque");
+
+    /// All that the host knows of it at run time.
+    #[doc(hidden)]
+    const FORM: form::Form = form::Form::of::<Self>();
 
     /// Any valid value.
     #[doc(hidden)]

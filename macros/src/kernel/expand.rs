@@ -11,7 +11,7 @@ use syn::{Ident, ItemFn, Visibility, parse_quote};
 use super::attr::Options;
 use super::generic;
 use super::valid::Param;
-use crate::args::list;
+use crate::args::{group, list};
 
 pub(super) fn kernel(function: &ItemFn, params: &[Param], options: &Options) -> TokenStream {
     let ItemFn { vis, sig, .. } = function;
@@ -138,6 +138,7 @@ fn forms(
         #constants
         ::warpscope::device::__entry!(__SIGNATURE, __BLOCK, #args, #run);
     };
+    let part = group(params.iter().map(|param| &param.name), &args);
     let kernel = quote! {
         #constants
         unsafe fn __run(raw: *const u8, row: ::warpscope::__private::Row) {
@@ -145,7 +146,7 @@ fn forms(
             unsafe { ::warpscope::__private::run_row::<#args>(raw, row, #run) }
         }
         static __KERNEL: ::warpscope::__private::Kernel =
-            ::warpscope::__private::Kernel::new(__SIGNATURE, __BLOCK, __PTX, __run);
+            ::warpscope::__private::Kernel::new(__SIGNATURE, __BLOCK, __PTX, __run).taking(&#part);
         &__KERNEL
     };
     (entry, kernel)
