@@ -3,10 +3,12 @@
 use std::any::Any;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::time::Duration;
 
 use warpscope_printer::__private::wire::Context;
 use warpscope_printer::__private::{Plan, Site};
+use warpscope_ptx::Piece;
 
 use crate::call::Call;
 use crate::image::{Shape, Texels};
@@ -135,11 +137,12 @@ pub(crate) enum Node<'a> {
         step: u64,
     },
     Transfer(Transfer),
-    /// `raw` is the call's arguments, and `function` its [`Program::handle`].
+    /// `raw` is the call's arguments, and `function` and `packing` are from its [`Program`].
     Launch {
         call: &'a Call<'a>,
         raw: &'a [u8],
         function: usize,
+        packing: Arc<[Piece]>,
         context: Context,
         grid: Grid,
     },
@@ -160,6 +163,9 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
+    /// How its parameters are packed. Those of a foreign kernel are not.
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
+    pub packing: Arc<[Piece]>,
     /// Its prints, if the back end knows them in advance.
     pub sites: Option<Vec<&'static Site>>,
     /// How many threads a block should have, where the kernel does not say.

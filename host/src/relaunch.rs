@@ -106,6 +106,7 @@ unsafe fn launch_graph(
                     call: &dispatch.call,
                     raw,
                     function: program.handle,
+                    packing: program.packing.clone(),
                     context,
                     grid,
                 });

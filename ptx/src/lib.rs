@@ -34,6 +34,8 @@ mod module;
 #[cfg(not(target_os = "cuda"))]
 mod overlap;
 #[cfg(not(target_os = "cuda"))]
+mod pack;
+#[cfg(not(target_os = "cuda"))]
 mod panics;
 #[cfg(not(target_os = "cuda"))]
 pub mod settings;
@@ -50,8 +52,12 @@ pub use cooperation::Cooperation;
 pub use link::{LinkError, Linked, link};
 #[cfg(not(target_os = "cuda"))]
 pub use module::{Kernel, Module};
+#[cfg(not(target_os = "cuda"))]
+pub use pack::{MOST_PACKED_BYTES, Piece};
 
 /// The byte offset, in the hidden parameter, of the 64-bit mask of call sites that may print.
 pub const SITE_MASK_OFFSET: usize = 24;
 /// The byte offset, in the hidden parameter, of the three 32-bit axes of the dispatch's size.
 pub const SIZE_OFFSET: usize = 32;
+/// The byte offset, in the hidden parameter, of the 32-bit x below which a thread is wanted.
+pub const SURE_WIDTH_OFFSET: usize = 68;

@@ -53,11 +53,13 @@ impl Module {
         changed.then(|| Self::new(items).write_kernels(kernels))
     }
 
-    /// The module with each kernel limited to the registers that `limit` gives it.
+    /// The module to run: each kernel has its parameters [packed](Self::packing), and is limited to
+    /// the registers that `limit` gives it.
     pub fn capped(&self, kernels: &[Kernel], limit: impl Fn(&Kernel) -> Option<u32>) -> String {
         let mut module = self.clone();
         for kernel in kernels {
             let entry = &mut module.items[kernel.item];
+            entry.pack();
             if let Some(registers) = limit(kernel) {
                 entry.limit_registers(registers);
             }

@@ -58,6 +58,12 @@ pub fn store(first: u8, value: Everything, last: i8, out: SliceMut<(u8, Everythi
 }
 
 #[kernel]
+pub fn pick(offset: u8, table: [u16; 40], out: SliceMut<u16>) {
+    let i = dispatch_id().x as usize;
+    out.write(i, table[i + usize::from(offset)]);
+}
+
+#[kernel]
 pub fn reverse(from: &[Shape], through: SliceMut<Shape>, to: SliceMut<Shape>) {
     let i = dispatch_id().x as usize;
     through.write(i, from[from.len() - 1 - i]);

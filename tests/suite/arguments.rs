@@ -8,7 +8,7 @@ use crate::harness::{Outcome, cases};
 cases! {
     Both: saxpy, exactly_the_threads_asked_for_run, blocks_can_be_counted, values_keep_every_field,
         enums_cross_both_ways, groups_nest, many_buffers, empty_things_just_work, buffers_fill_and_copy,
-        torn_values_read_as_valid_ones, kernels_may_share_a_name;
+        torn_values_read_as_valid_ones, kernels_may_share_a_name, an_array_argument_can_be_indexed;
 }
 
 fn saxpy(device: &Device) -> Outcome {
@@ -43,6 +43,13 @@ fn blocks_can_be_counted(device: &Device) -> Outcome {
     let mut cells = device.buffer(200)?;
     device.stream()?.dispatch_blocks([3, 2], kernels::visit_in_tiles(&mut cells))?;
     assert_visited(&cells.to_vec()?, [18, 8, 1]);
+    Ok(())
+}
+
+fn an_array_argument_can_be_indexed(device: &Device) -> Outcome {
+    let (table, mut out) = (std::array::from_fn(|i| 1000 + i as u16), device.buffer(37)?);
+    device.stream()?.dispatch(37, kernels::pick(3, table, &mut out))?;
+    assert_eq!(out.to_vec()?, table[3..]);
     Ok(())
 }
 

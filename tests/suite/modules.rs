@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use warpscope::prelude::*;
 use warpscope::{CachePreference, ErrorKind, Ptx};
-use warpscope_tests::interop::negate;
+use warpscope_tests::interop::{hungry, negate, stirred};
 
 use crate::errors::assert_error;
 use crate::foreign::ptx;
 use crate::harness::{Child, Outcome, cases, under_sanitizer};
 
 cases! {
-    Both: attributes_need_a_gpu;
+    Both: attributes_need_a_gpu, a_fixed_block_fits_however_many_registers_it_wants;
     Gpu: occupancy_follows_the_block_and_shared_memory, a_cache_preference_changes_no_result,
         a_second_process_compiles_nothing, the_builders_options_reach_the_driver;
     Program: negating;
@@ -34,6 +34,17 @@ fn attributes_need_a_gpu(device: &Device) -> Outcome {
     // SAFETY: the call is never dispatched.
     let theirs = device.attributes(&unsafe { ptx()?.kernel("nothing", 1)?.call() }?)?;
     assert_eq!((theirs.stack_bytes, theirs.shared_bytes), (0, 0), "{theirs:?}");
+    Ok(())
+}
+
+fn a_fixed_block_fits_however_many_registers_it_wants(device: &Device) -> Outcome {
+    let mut values = device.buffer(1024)?;
+    if device.is_gpu() {
+        let attributes = device.attributes(&hungry(&mut values, 3))?;
+        assert!(attributes.registers <= 64 && attributes.stack_bytes > 0, "{attributes:?}");
+    }
+    device.stream()?.dispatch(1024, hungry(&mut values, 3))?;
+    assert_eq!(values.to_vec()?, Vec::from_iter((0..1024).map(|seed| stirred(seed, 3))));
     Ok(())
 }
 

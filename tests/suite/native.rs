@@ -15,7 +15,7 @@ use crate::harness::{Outcome, another, cases};
 cases! {
     Both: wrapped_memory_is_used_and_not_freed, a_view_lends_its_own_elements, misuse_is_refused;
     Gpu: cublas_works_between_two_kernels, wrapped_handles_are_used_and_not_destroyed,
-        the_default_stream_can_be_wrapped;
+        the_default_stream_can_be_wrapped, the_driver_knows_a_streams_priority;
     Crash: ordinary_memory_is_refused_on_a_gpu;
 }
 
@@ -135,6 +135,27 @@ fn the_default_stream_can_be_wrapped(device: &Device) -> Outcome {
     let mut values = device.buffer::<u32>(8)?;
     legacy?.dispatch(8, slow_increment(&mut values, 0))?;
     assert_eq!(values.to_vec()?, [1; 8]);
+    Ok(())
+}
+
+fn the_driver_knows_a_streams_priority(device: &Device) -> Outcome {
+    // SAFETY: the driver is loaded already.
+    let driver = unsafe { Library::new("libcuda.so.1") }?;
+    // SAFETY: this is the signature in cuda.h.
+    let get = unsafe {
+        driver.get::<unsafe extern "C" fn(Handle, &mut c_int) -> c_int>(b"cuStreamGetPriority")
+    }?;
+    let drivers = |priority| {
+        device.stream_with_priority(priority)?.lend(|native| {
+            let mut found = 1;
+            // SAFETY: the stream is alive.
+            assert_eq!(unsafe { get(native.stream()?, &mut found) }, 0);
+            Ok(found)
+        })
+    };
+    // The driver counts down, and every GPU has at least two levels.
+    assert_eq!([drivers(0)?, drivers(1)?], [0, -1]);
+    assert!(drivers(u32::MAX)? <= -1);
     Ok(())
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
+use warpscope_ptx::Module;
 
 use crate::process::{Run, target_dir};
 
@@ -29,9 +30,8 @@ pub fn all(ptxas: &Path, dirs: &[PathBuf]) -> Result<()> {
         let cubin = scratch.join(format!("ptxas-{worker}.cubin"));
         let mut errors = Vec::new();
         while let Some(module) = modules.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let mut command = Command::new(ptxas);
-            let result = command.arg("-arch=sm_75").arg(module).arg("-o").arg(&cubin).read();
-            errors.extend(result.err().map(|error| format!("{error:#}")));
+            let result = assemble(ptxas, module, &cubin);
+            errors.extend(result.err().map(|error| format!("{}: {error:#}", module.display())));
         }
         errors
     };
@@ -43,4 +43,12 @@ pub fn all(ptxas: &Path, dirs: &[PathBuf]) -> Result<()> {
     ensure!(errors.is_empty(), "{}", errors.join("\n"));
     eprintln!("ptxas assembled {} modules", modules.len());
     Ok(())
+}
+
+/// Assembles a module in the form that the loader gives to the driver.
+fn assemble(ptxas: &Path, module: &Path, cubin: &Path) -> Result<()> {
+    let (module, loaded) =
+        (Module::parse(&fs::read_to_string(module)?), cubin.with_extension("ptx"));
+    fs::write(&loaded, module.capped(&module.kernels()?, |_| None))?;
+    Command::new(ptxas).arg("-arch=sm_75").arg(&loaded).arg("-o").arg(cubin).read().map(drop)
 }

@@ -102,6 +102,12 @@ impl Backend for Cpu {
     }
 
     fn load(&self, _: &'static Kernel) -> Result<Program> {
-        Ok(Program { handle: 0, sites: None, block_threads: 256, shared_limit: SHARED_BYTES })
+        Ok(Program {
+            handle: 0,
+            packing: Default::default(),
+            sites: None,
+            block_threads: 256,
+            shared_limit: SHARED_BYTES,
+        })
     }
 }

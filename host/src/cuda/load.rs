@@ -62,6 +62,7 @@ impl Loader {
         };
         let program = Program {
             handle: entry.handle as usize,
+            packing: module.packing(own).into(),
             sites: Some(sites),
             block_threads,
             shared_limit,

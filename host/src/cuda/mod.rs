@@ -11,6 +11,7 @@ mod load;
 mod memory;
 mod module;
 mod node;
+mod parameters;
 mod properties;
 mod queue;
 mod transfer;

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use warpscope_printer::__private::wire;
 
 use super::driver::sys;
-use super::{queue, transfer};
+use super::{parameters, transfer};
 use crate::backend::Node;
 use crate::size::Grid;
 use crate::transfer::Transfer;
@@ -39,7 +39,7 @@ impl Settings {
         match *node {
             Node::Add { address, step } => Self::Add { address, step },
             Node::Transfer(step) => Self::Transfer(step),
-            Node::Launch { call, raw, function, context, grid } => Self::Launch {
+            Node::Launch { call, raw, function, context, grid, .. } => Self::Launch {
                 function,
                 context,
                 grid,
@@ -62,6 +62,7 @@ impl Settings {
                     function: new_function,
                     context: new_context,
                     grid: new_grid,
+                    ..
                 },
             ) if function == new_function => {
                 (context, grid, *shared_bytes, &**raw)
@@ -109,8 +110,8 @@ pub(super) fn describe<R>(node: &Node<'_>, add: usize, with: impl FnOnce(&Descri
             let mut params = [address, step].map(|value| std::ptr::from_ref(value).cast());
             with(&kernel(add, Grid { blocks: [1; 3], block: [1; 3] }, 0, &mut params))
         }
-        Node::Launch { call, function, context, grid, .. } => {
-            queue::with_parameters(call, context, |params| {
+        Node::Launch { call, function, packing, context, grid, .. } => {
+            parameters::lend(call, packing, context, |params| {
                 with(&kernel(*function, *grid, call.shared_bytes, params))
             })
         }

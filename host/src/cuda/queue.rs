@@ -1,18 +1,15 @@
 //! A CUDA stream.
 
 use std::any::Any;
-use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use warpscope_device::__private::POINTER_SLOTS;
-use warpscope_printer::__private::wire;
-
 use super::driver::{Context, Status, cu, sys};
 use super::event::{self, Event};
+use super::parameters;
+use crate::Result;
 use crate::backend::{Launch, Mark, Queue};
 use crate::transfer::Transfer;
-use crate::{Call, Result};
 
 pub(super) const FAILED: &str = "the GPU failed while it ran a kernel";
 
@@ -46,28 +43,6 @@ impl Stream {
     }
 }
 
-/// Lends the pointers to a launch's parameters.
-#[inline]
-pub(super) fn with_parameters<R>(
-    call: &Call<'_>,
-    context: &wire::Context,
-    with: impl FnOnce(&mut [*const c_void]) -> R,
-) -> R {
-    // The entry's parameters: the context, the read-only buffers' addresses, the writable
-    // buffers', and all the arguments as one.
-    let mut params = [call.raw.as_ptr().cast::<c_void>(); 2 * POINTER_SLOTS + 2];
-    params[0] = std::ptr::from_ref(context).cast();
-    let slots = |writable| {
-        call.buffers.iter().filter(move |b| b.in_slot && b.writable == writable).take(POINTER_SLOTS)
-    };
-    for (param, binding) in params[1..].iter_mut().zip(slots(false).chain(slots(true))) {
-        *param = (&raw const binding.address).cast();
-    }
-
-    let mut foreign = call.kernel.foreign.map(|own| super::foreign::pointers(own, &call.raw));
-    with(foreign.as_deref_mut().unwrap_or(&mut params))
-}
-
 impl Queue for Stream {
     unsafe fn launch(&self, Launch { call, program, context, grid, .. }: Launch<'_>) -> Result<()> {
         self.context.enter()?;
@@ -75,7 +50,7 @@ impl Queue for Stream {
         let function = program.handle as sys::CUfunction;
         // SAFETY: the caller's promise. The loader has compared the entry's signature with the
         // call's, and the driver copies the parameters before it returns.
-        with_parameters(&call, &context, |params| unsafe {
+        parameters::lend(&call, &program.packing, &context, |params| unsafe {
             cu!(cuLaunchKernel(
                 function,
                 x,

@@ -37,6 +37,8 @@ pub struct Context {
 
 const _: () = assert!(core::mem::offset_of!(Context, sites) == warpscope_ptx::SITE_MASK_OFFSET);
 const _: () = assert!(core::mem::offset_of!(Context, size) == warpscope_ptx::SIZE_OFFSET);
+const _: () =
+    assert!(core::mem::offset_of!(Context, sure_width) == warpscope_ptx::SURE_WIDTH_OFFSET);
 
 /// Call sites of one level and module are a class, since no filter tells them apart.
 pub const fn site_class(level: Option<Level>, module: &str) -> u32 {
