@@ -25,7 +25,7 @@ pub enum ErrorKind {
     Panic,
     /// A Printer's sink failed or panicked.
     Sink,
-    /// A file cannot be written, or a window cannot be opened.
+    /// A file cannot be read or written, or a window cannot be opened.
     Io,
     /// A stream's callback panicked.
     Callback,
@@ -76,7 +76,8 @@ impl From<warpscope_printer::Error> for Error {
     fn from(error: warpscope_printer::Error) -> Self {
         let kind = match error.kind() {
             warpscope_printer::ErrorKind::Setting => ErrorKind::Setting,
-            _ => ErrorKind::Sink,
+            warpscope_printer::ErrorKind::Sink => ErrorKind::Sink,
+            _ => ErrorKind::Io,
         };
         Self::new(kind, error.to_string())
     }

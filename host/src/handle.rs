@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Once};
 
 use warpscope_device::Value;
-use warpscope_printer::__private::notice;
+use warpscope_printer::__private::{DeviceName, notice};
 use warpscope_printer::Printer;
 
 use crate::backend::Backend;
@@ -21,6 +21,7 @@ pub struct Device {
 
 pub(crate) struct Shared {
     pub backend: Box<dyn Backend>,
+    pub name: DeviceName,
     /// How many dispatches have been given numbers.
     pub dispatches: AtomicU64,
 }
@@ -103,7 +104,11 @@ impl Device {
     }
 
     pub(crate) fn new(backend: impl Backend + 'static) -> Result<Self> {
-        let shared = Shared { backend: Box::new(backend), dispatches: AtomicU64::new(0) };
+        let shared = Shared {
+            name: DeviceName::new(backend.name()),
+            backend: Box::new(backend),
+            dispatches: AtomicU64::new(0),
+        };
         Ok(Self { shared: Arc::new(shared), printer: Printer::builder().build()? })
     }
 

@@ -132,7 +132,7 @@ on_host! {
     pub mod printer {
         pub use warpscope_printer::{
             Composite, Data, Error, ErrorKind, Format, FromRecord, Label, Level, Order, Overflow, Panic, Printer,
-            PrinterBuilder, Record,
+            PrinterBuilder, Record, capture,
         };
     }
 

@@ -6,8 +6,8 @@ use warpscope_printer::__private::wire::{Channel, Control};
 use warpscope_printer::__private::{Outlet, mapped_size};
 use warpscope_printer::{Panic, Printer};
 
-use crate::Result;
-use crate::backend::{Backend, Mapped, Memory, bytes_of, bytes_of_mut};
+use crate::backend::{Mapped, Memory, bytes_of, bytes_of_mut};
+use crate::{Result, handle};
 
 pub(crate) struct Port {
     /// Declared first, so that it is dropped before the memory that it reads.
@@ -17,12 +17,14 @@ pub(crate) struct Port {
 }
 
 impl Port {
-    pub fn new(backend: &dyn Backend, printer: Printer, previous: Option<&Self>) -> Result<Self> {
+    pub fn new(device: &handle::Shared, printer: Printer, previous: Option<&Self>) -> Result<Self> {
+        let backend = &*device.backend;
         let ring = backend.allocate_mapped(mapped_size(printer.ring_size()))?;
         let channel = backend.allocate(size_of::<Channel>())?;
         // SAFETY: the memory is fresh, zeroed and large enough, and the port keeps it.
-        let outlet =
-            unsafe { Outlet::new(printer, ring.host(), previous.map(|port| &port.outlet)) };
+        let outlet = unsafe {
+            Outlet::new(printer, ring.host(), &device.name, previous.map(|port| &port.outlet))
+        };
         let port = Self { outlet, ring, channel };
         // SAFETY: the memory is fresh and of this size.
         unsafe { port.channel.write(bytes_of(&[port.outlet.channel(port.ring.address())])) }?;

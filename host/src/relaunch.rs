@@ -97,6 +97,7 @@ unsafe fn launch_graph(
             }
             Command::Dispatch(dispatch, _) if dispatch.size.contains(&0) => index += 1,
             Command::Dispatch(dispatch, raw) => {
+                state.port.outlet.announce(first + index, dispatch.size);
                 let (program, plan, grid) = state.prepare(&timeline.device, dispatch)?;
                 let filtered =
                     Context { dispatch: IN_BATCH | index, ..plan.context(first + index) };

@@ -81,6 +81,7 @@ impl Timeline {
             return Ok(());
         }
 
+        state.port.outlet.announce(self.device.dispatches.load(SeqCst), dispatch.size);
         let channel = state.port.channel_address();
         let (program, plan, grid) = state.prepare(&self.device, &dispatch)?;
         self.acquire(&dispatch.call.buffers)?;

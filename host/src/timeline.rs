@@ -86,7 +86,7 @@ impl Timeline {
         printer: Printer,
         queue: Box<dyn Queue>,
     ) -> Result<Self> {
-        let port = Arc::new(Port::new(&*device.backend, printer, None)?);
+        let port = Arc::new(Port::new(&device, printer, None)?);
         let state = Mutex::new(State {
             port,
             prepared: Vec::new(),
@@ -155,7 +155,9 @@ impl Timeline {
 
     /// The last synchronize. A device that has failed fails every wait; this one does not repeat it.
     pub fn finish(&self) -> Result<()> {
-        self.collect(false)
+        let collected = self.collect(false);
+        self.now().0.outlet.finish();
+        collected
     }
 
     fn collect(&self, repeat_failure: bool) -> Result<()> {
@@ -197,7 +199,7 @@ impl Timeline {
         refuse_in_sink()?;
         let mut state = lock(&self.state);
         let failure = self.wait_on(&state.port).err();
-        let new = Arc::new(Port::new(&*self.device.backend, printer, Some(&state.port))?);
+        let new = Arc::new(Port::new(&self.device, printer, Some(&state.port))?);
         let old = std::mem::replace(&mut state.port, new);
         state.prepared.clear();
         state.batch_start = None;

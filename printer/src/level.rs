@@ -1,5 +1,8 @@
 //! How severe a record is.
 
+/// What a watch has in place of a level's number.
+pub(crate) const WATCH: u8 = 6;
+
 /// How severe a record is. `print!` and `println!` have no level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {

@@ -7,6 +7,8 @@
 extern crate std;
 
 #[cfg(not(target_os = "cuda"))]
+pub mod capture;
+#[cfg(not(target_os = "cuda"))]
 #[doc(hidden)]
 pub mod decode;
 #[cfg(not(target_os = "cuda"))]
@@ -40,7 +42,9 @@ pub mod __private {
     #[cfg(not(target_os = "cuda"))]
     pub use crate::decode::Site;
     #[cfg(not(target_os = "cuda"))]
-    pub use crate::host::{Outlet, Plan, catalog, in_sink, lock, mapped_size, notice, panic_text};
+    pub use crate::host::{
+        DeviceName, Outlet, Plan, catalog, in_sink, lock, mapped_size, notice, panic_text,
+    };
     pub use crate::writer::{emit, thread};
 
     pub mod wire {

@@ -160,7 +160,27 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads the same encoding from bytes that have no envelope.
+    pub fn bare(bytes: &'a [u8]) -> Self {
+        Self { bytes, at: 0 }
+    }
+
+    /// How many bytes have not been read.
+    #[inline]
+    pub fn remaining(&self) -> usize {
+        self.bytes.len() - self.at
+    }
+
+    /// Reads so many bytes.
+    #[inline]
+    pub fn bytes(&mut self, len: usize) -> Result<&'a [u8], Error> {
+        let bytes = self.bytes[self.at..].get(..len).ok_or(Error::Corrupt)?;
+        self.at += len;
+        Ok(bytes)
+    }
+
     /// Reads one byte.
+    #[inline]
     pub fn byte(&mut self) -> Result<u8, Error> {
         let byte = *self.bytes.get(self.at).ok_or(Error::Corrupt)?;
         self.at += 1;
@@ -183,9 +203,7 @@ impl<'a> Reader<'a> {
     /// Reads a text.
     pub fn text(&mut self) -> Result<&'a str, Error> {
         let len = usize::try_from(self.number()?).map_err(|_| Error::Corrupt)?;
-        let text = self.bytes[self.at..].get(..len).ok_or(Error::Corrupt)?;
-        self.at += len;
-        core::str::from_utf8(text).map_err(|_| Error::Corrupt)
+        core::str::from_utf8(self.bytes(len)?).map_err(|_| Error::Corrupt)
     }
 
     /// The hash of the bytes read so far: after the last, what [`Writer::hash`] gave.

@@ -11,6 +11,8 @@ mod batches;
 mod bindless;
 mod blocks;
 mod buffers;
+mod captures;
+mod damage;
 mod devices;
 mod errors;
 mod events;
@@ -44,6 +46,8 @@ fn main() -> std::process::ExitCode {
         bindless::CASES,
         blocks::CASES,
         buffers::CASES,
+        captures::CASES,
+        damage::CASES,
         devices::CASES,
         errors::CASES,
         events::CASES,

@@ -11,12 +11,15 @@ use super::message::Message;
 use super::node::{self, Slot};
 use super::shortcut::Shortcut;
 use super::{CUT_MARK, Data, DecodeError, Word, json, parse, read};
+use crate::level::WATCH;
 use crate::{Level, Words};
 
 /// One print in a kernel's source, for one set of argument types.
 #[derive(Debug)]
 pub struct Site {
     id: u64,
+    descriptor: Vec<u8>,
+    is_watch: bool,
     level: Option<Level>,
     module: String,
     file: String,
@@ -36,7 +39,9 @@ impl Site {
     /// Reads a call site's descriptor and compiles its format.
     pub fn parse(descriptor: &[u8]) -> Result<Self, DecodeError> {
         let reader = &mut Reader::new(descriptor, descriptor::Kind::Site)?;
-        let level = match usize::from(reader.byte()?).checked_sub(1) {
+        let kind = reader.byte()?;
+        let is_watch = kind == WATCH;
+        let level = match usize::from(kind).checked_sub(1).filter(|_| !is_watch) {
             Some(index) => Some(*Level::ALL.get(index).ok_or(DecodeError::Descriptor)?),
             None => None,
         };
@@ -44,19 +49,45 @@ impl Site {
         let (line, column) = (parse::number(reader)?, parse::number(reader)?);
         let names = parse::list(reader, |reader| Ok(String::from(reader.text()?)))?;
         let slots = parse::slots(reader)?;
-        if slots.len() < names.len() {
+        if slots.len() < names.len() || (is_watch && names.len() != 1) {
             return Err(DecodeError::Descriptor);
         }
         let message = parse::message(reader, &slots)?;
         let (id, keys) = (reader.hash(), json_keys(&names));
         let shortcuts = slots[..names.len()].iter().map(Shortcut::new).collect();
-        Ok(Self { id, level, module, file, line, column, names, keys, slots, shortcuts, message })
+        let descriptor = descriptor[..descriptor.len() - reader.remaining()].into();
+        Ok(Self {
+            id,
+            descriptor,
+            is_watch,
+            level,
+            module,
+            file,
+            line,
+            column,
+            names,
+            keys,
+            slots,
+            shortcuts,
+            message,
+        })
     }
 
     /// The number by which records name this site: a hash of its descriptor.
     #[inline]
     pub fn id(&self) -> u64 {
         self.id
+    }
+
+    /// The descriptor, without its padding.
+    pub(crate) fn descriptor(&self) -> &[u8] {
+        &self.descriptor
+    }
+
+    /// The watch's name, if this is a `watch!`.
+    #[inline]
+    pub fn watch(&self) -> Option<&str> {
+        self.is_watch.then(|| self.value_name(0))
     }
 
     /// The level. `print!` and `println!` have none.

@@ -3,7 +3,7 @@
 //! Entries live as long as the process: there are only as many as its code has.
 
 use std::boxed::Box;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::vec::Vec;
@@ -45,6 +45,17 @@ pub fn add_kernel(name: &'static str) -> u32 {
 /// The name of a kernel, or `?` for one that another library launched.
 pub(crate) fn kernel(number: u32) -> &'static str {
     lock(&KERNELS).get((number as usize).wrapping_sub(1)).copied().unwrap_or("?")
+}
+
+/// A kernel's name that a capture gives, kept once however often it comes.
+pub(crate) fn intern(name: &str) -> &'static str {
+    static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
+    let mut names = lock(&NAMES);
+    names.get(name).copied().unwrap_or_else(|| {
+        let name = &*Box::leak(Box::from(name));
+        names.insert(name);
+        name
+    })
 }
 
 /// Remembers a few lookups, so that a run of chunks takes no lock.

@@ -25,6 +25,14 @@ pub(crate) fn headers(batch: &[u32]) -> impl Iterator<Item = (usize, Header)> {
     })
 }
 
+/// Appends a chunk of zeros, and gives its columns to be filled.
+pub(crate) fn append<'a>(batch: &'a mut Batch, header: &Header) -> &'a mut [u32] {
+    let start = batch.len();
+    batch.resize(start + header.chunk_words(), 0);
+    batch[start + 2..][..10].copy_from_slice(bytemuck::cast_slice(&header.encode()));
+    &mut batch[start + Header::WORDS..][..header.lanes as usize * (header.words as usize + 1)]
+}
+
 /// Starts to fetch the first `count` words, which the reader's core wrote, into this core's cache.
 #[inline]
 pub(crate) fn prefetch(words: &[u32], count: usize) {
@@ -62,6 +70,8 @@ pub(crate) struct Chunk {
     pub shown: u32,
     pub site: &'static Site,
     pub kernel: &'static str,
+    /// The dispatch's size, or zeros if it is not known.
+    pub size: [u32; 3],
     pub labels: Labels,
 }
 

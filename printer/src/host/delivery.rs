@@ -16,11 +16,10 @@ use super::render::Style;
 use super::settings::Order;
 use super::sort::Sorter;
 use super::{Printer, Record, catalog, lock, notice, poller};
+use crate::capture::Tap;
 
 /// A piece's text is written out at this size, however wide its lines are.
 const TEXT_BYTES: usize = 512 << 10;
-/// Fewer records than this are formatted sooner than other threads wake.
-const WORTH_THREADS: usize = 4096;
 
 /// Everything that one stream's records pass through after its queue.
 pub(crate) struct Pipeline {
@@ -29,7 +28,12 @@ pub(crate) struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn new(printer: Printer, history: Arc<Mutex<History>>, heartbeat: Arc<AtomicU64>) -> Self {
+    pub fn new(
+        printer: Printer,
+        history: Arc<Mutex<History>>,
+        heartbeat: Arc<AtomicU64>,
+        tap: Option<Arc<Tap>>,
+    ) -> Self {
         let settings = printer.settings();
         Self {
             sorter: (settings.order == Order::Thread).then(Sorter::default),
@@ -38,6 +42,8 @@ impl Pipeline {
                 printer,
                 history,
                 heartbeat,
+                tap,
+                size: [0; 3],
                 catalog: catalog::Cache::new(),
                 dispatch: None,
                 labels: Labels::default(),
@@ -115,6 +121,8 @@ struct Delivery {
     /// The dispatch of the last chunk, until it is known to have ended.
     dispatch: Option<u64>,
     labels: Labels,
+    size: [u32; 3],
+    tap: Option<Arc<Tap>>,
     limit: Option<Limit>,
     lines: Lines,
     /// Buffers for text, kept between rounds.
@@ -141,14 +149,17 @@ impl Delivery {
                     }
                     self.end_dispatch();
                     self.dispatch = Some(header.dispatch);
-                    self.labels = lock(&self.history).advance(header.dispatch);
+                    let mut history = lock(&self.history);
+                    self.labels = history.advance(header.dispatch);
+                    self.size = history.size(header.dispatch);
                 }
                 let Some(site) = self.catalog.site(header.site) else {
                     unknown.add(UNKNOWN_SITE, header.lanes.into());
                     continue;
                 };
                 let (kernel, labels) = (self.catalog.kernel(header.kernel), self.labels.clone());
-                let mut chunk = Chunk { header, at, shown: header.lanes, site, kernel, labels };
+                let (shown, size) = (header.lanes, self.size);
+                let mut chunk = Chunk { header, at, shown, site, kernel, size, labels };
                 // The device's filter is exact unless a kernel prints from very many modules.
                 if !self.printer.settings().log.allows(site.level(), site.module()) {
                     continue;
@@ -162,9 +173,11 @@ impl Delivery {
             }
             let piece = Piece { batch: batch.clone(), chunks };
             match self.printer.sink().style() {
-                Some(_) => pieces.push(piece),
                 // One thread does all of this, so it fetches the next batch during the calls.
-                None => self.call_back(&piece, batches.get(index + 1).map_or(&[], |next| next)),
+                None if self.tap.is_none() => {
+                    self.call_back(&piece, batches.get(index + 1).map_or(&[], |next| next))
+                }
+                _ => pieces.push(piece),
             }
         }
         self.write(pieces);
@@ -188,6 +201,12 @@ impl Delivery {
     fn write(&mut self, mut pieces: Vec<Piece>) {
         pieces.retain(|piece| !piece.chunks.is_empty());
         let printer = self.printer.clone();
+        if let Some(tap) = &self.tap {
+            tap.write(&pieces, &printer);
+        }
+        if printer.sink().is_nowhere() {
+            return;
+        }
         let Some(style) = printer.sink().style() else {
             return pieces.iter().for_each(|piece| self.call_back(piece, &[]));
         };
@@ -198,12 +217,7 @@ impl Delivery {
             && (!self.lines.is_empty()
                 || pieces.iter().flat_map(|piece| &piece.chunks).any(open_ended));
 
-        let records: usize = pieces.iter().map(Piece::records).sum();
-        // A thread of another pool would run that pool's jobs while it waits, with locks held.
-        let pool =
-            (!assemble && records >= WORTH_THREADS && rayon::current_thread_index().is_none())
-                .then(|| printer.pool())
-                .flatten();
+        let pool = (!assemble).then(|| printer.pool_for(&pieces)).flatten();
         let mut cursors = std::vec![Cursor::default(); pieces.len()];
         self.texts.resize_with(
             self.texts.len().max(if pool.is_some() { pieces.len() } else { 1 }),

@@ -11,6 +11,10 @@ pub enum ErrorKind {
     Setting,
     /// A sink failed or panicked.
     Sink,
+    /// A file cannot be read or written.
+    Io,
+    /// A file is not a capture, is damaged, or is of a newer version.
+    Capture,
 }
 
 /// An error of a [`Printer`](crate::Printer). Its `Debug` reads like its `Display`.

@@ -1,10 +1,12 @@
-//! The tags that a stream puts on its dispatches.
+//! The tags that a stream puts on its dispatches, and their sizes.
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::string::String;
 use std::sync::Arc;
 use std::vec::Vec;
+
+use crate::wire::NO_DISPATCH;
 
 /// The value of a label, such as a frame's number.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +54,10 @@ impl fmt::Display for Label {
 pub(crate) struct Labels(Option<Arc<[(String, Label)]>>);
 
 impl Labels {
+    pub fn new(all: Arc<[(String, Label)]>) -> Self {
+        Self(Some(all).filter(|all| !all.is_empty()))
+    }
+
     pub fn as_slice(&self) -> &[(String, Label)] {
         self.0.as_deref().unwrap_or_default()
     }
@@ -66,12 +72,14 @@ impl Labels {
     }
 }
 
-/// Which labels each dispatch had, back to the oldest whose records may still arrive.
+/// Which labels and size each dispatch had, back to the oldest whose records may still arrive.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
     oldest: Labels,
     /// Each set of labels, and the first dispatch that has it.
     changes: VecDeque<(u64, Labels)>,
+    /// Each size, and the first dispatch that has it. Only printers that need them keep them.
+    sizes: VecDeque<(u64, [u32; 3])>,
 }
 
 impl History {
@@ -81,10 +89,25 @@ impl History {
         self.changes.push_back((from_dispatch, labels));
     }
 
+    pub fn set_size(&mut self, from_dispatch: u64, size: [u32; 3]) {
+        if self.sizes.back().is_none_or(|&(_, last)| last != size) {
+            self.sizes.push_back((from_dispatch, size));
+        }
+    }
+
+    /// The size of the dispatch that [`Self::advance`] was last given, or zeros.
+    pub fn size(&self, dispatch: u64) -> [u32; 3] {
+        let known = self.sizes.front().filter(|(from, _)| (*from..NO_DISPATCH).contains(&dispatch));
+        known.map_or([0; 3], |&(_, size)| size)
+    }
+
     /// The labels of `dispatch`. Those of earlier dispatches are forgotten.
     pub fn advance(&mut self, dispatch: u64) -> Labels {
         while let Some((_, labels)) = self.changes.pop_front_if(|(from, _)| *from <= dispatch) {
             self.oldest = labels;
+        }
+        while self.sizes.get(1).is_some_and(|(from, _)| (*from..NO_DISPATCH).contains(&dispatch)) {
+            self.sizes.pop_front();
         }
         self.oldest.clone()
     }

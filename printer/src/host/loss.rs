@@ -5,6 +5,7 @@ use std::string::String;
 use std::vec::Vec;
 
 use super::{catalog, chunk, notice};
+use crate::capture::{CaptureFile, Loss};
 
 /// The id under which losses of no known call site are counted.
 pub(crate) const UNKNOWN_SITE: u64 = 0;
@@ -31,17 +32,24 @@ impl Losses {
         self.0.values().sum()
     }
 
-    /// Writes one line to standard error, if anything was lost.
-    pub fn report(self, why: &str) {
+    /// Writes one line to standard error and notes it in the capture, if anything was lost.
+    pub fn report(self, why: &str, capture: Option<&CaptureFile>) {
         let total = self.total();
         // The instances of a generic function have one location.
-        let mut places = BTreeMap::<String, u64>::new();
+        let mut places = BTreeMap::<_, u64>::new();
         for (id, records) in self.0 {
-            let place =
-                catalog::site(id).map(|site| std::format!("{}:{}", site.file(), site.line()));
-            *places.entry(place.unwrap_or("other call sites".into())).or_default() += records;
+            let place = catalog::site(id).map(|site| (String::from(site.file()), site.line()));
+            *places.entry(place).or_default() += records;
         }
-        let places: Vec<_> = places.iter().map(|(at, n)| std::format!("{n} from {at}")).collect();
+        let describe = |(location, records): (Option<_>, u64)| {
+            let loss = Loss { records, location, reason: why.into() };
+            capture.inspect(|capture| capture.write_loss(&loss));
+            match loss.location {
+                Some((file, line)) => std::format!("{records} from {file}:{line}"),
+                None => std::format!("{records} from other call sites"),
+            }
+        };
+        let places: Vec<_> = places.into_iter().map(describe).collect();
         if total > 0 {
             notice(format_args!("lost {total} records because {why}: {}", places.join(", ")));
         }

@@ -1,10 +1,11 @@
 //! The host's half of the Printer: ring → reader → queue → pipeline → sink.
 
 pub mod catalog;
-mod chunk;
+pub(crate) mod chunk;
 mod delivery;
+mod device;
 mod error;
-mod label;
+pub(crate) mod label;
 mod limit;
 mod lines;
 mod loss;
@@ -19,13 +20,14 @@ mod render;
 mod ring;
 mod settings;
 mod sink;
-mod sort;
+pub(crate) mod sort;
 mod spill;
 #[cfg(feature = "tracing")]
 mod tracing;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use device::DeviceName;
 pub use error::{Error, ErrorKind};
 pub use label::Label;
 pub use outlet::Outlet;

@@ -15,7 +15,8 @@ use super::loss::{Losses, UNKNOWN_SITE};
 use super::queue::Queue;
 use super::reader::{Reader, Step};
 use super::ring::Ring;
-use super::{Error, Panic, Printer, lock, notice, poller};
+use super::{DeviceName, Error, Panic, Printer, lock, notice, poller};
+use crate::capture::Tap;
 use crate::wire::Channel;
 
 /// How often a running kernel's losses are reported.
@@ -25,6 +26,7 @@ const LOSS_INTERVAL: Duration = Duration::from_secs(1);
 pub struct Outlet {
     shared: Arc<Shared>,
     printer: Printer,
+    tap: Option<Arc<Tap>>,
     /// [`Queue::pushed`] when the last flush ended with nothing held back.
     flushed: AtomicU64,
 }
@@ -54,19 +56,26 @@ impl Outlet {
     /// # Safety
     /// `memory` must be [`mapped_size`](super::mapped_size) initialized bytes, aligned to 64, that
     /// outlive the outlet and that only kernels given its [`Self::channel`] touch meanwhile.
-    pub unsafe fn new(printer: Printer, memory: NonNull<u8>, previous: Option<&Self>) -> Self {
+    pub unsafe fn new(
+        printer: Printer,
+        memory: NonNull<u8>,
+        device: &DeviceName,
+        previous: Option<&Self>,
+    ) -> Self {
         let settings = printer.settings();
         // SAFETY: the caller's promise, and dropping the outlet drops the ring.
         let ring = unsafe { Ring::new(memory, settings.ring) };
         let labels = previous.map_or_else(Arc::default, |outlet| outlet.shared.labels.clone());
         let heartbeat = Arc::<AtomicU64>::default();
+        let tap = settings.capture.clone().map(|file| Arc::new(Tap::new(file, device)));
         let shared = Arc::new(Shared {
             pipeline: Mutex::new(Some(Pipeline::new(
                 printer.clone(),
                 labels.clone(),
                 heartbeat.clone(),
+                tap.clone(),
             ))),
-            reader: Mutex::new(Some(Reader::new(ring, settings.ring))),
+            reader: Mutex::new(Some(Reader::new(ring, settings.ring, tap.clone()))),
             queue: Mutex::new(Queue::new(settings.overflow, settings.ring)),
             labels,
             to_stdout: printer.sink().is_stdout(),
@@ -78,7 +87,7 @@ impl Outlet {
             ended: AtomicU32::new(0),
         });
         poller::watch(&shared);
-        Self { shared, printer, flushed: AtomicU64::new(0) }
+        Self { shared, printer, tap, flushed: AtomicU64::new(0) }
     }
 
     /// Where the records go.
@@ -97,6 +106,19 @@ impl Outlet {
     /// Tags the dispatches from `first_dispatch` on.
     pub fn label(&self, first_dispatch: u64, name: &str, value: Label) {
         lock(&self.shared.labels).set(first_dispatch, name, value);
+    }
+
+    /// Notes the size of the dispatches from `first_dispatch` on, before one is launched.
+    #[inline]
+    pub fn announce(&self, first_dispatch: u64, size: [u32; 3]) {
+        if self.tap.is_some() {
+            lock(&self.shared.labels).set_size(first_dispatch, size);
+        }
+    }
+
+    /// Says that the stream has been flushed for the last time, though it may not be dropped.
+    pub fn finish(&self) {
+        self.tap.as_deref().inspect(|tap| tap.finish());
     }
 
     /// Runs `wait`, a short one, while other threads keep off the ring, so that the flush that
@@ -138,7 +160,9 @@ impl Outlet {
             None => "the ring was not read for seconds".into(),
         };
         self.printer.report(losses, &why);
-        self.shared.read(|reader| reader.take_panic(panics))?
+        let panic = self.shared.read(|reader| reader.take_panic(panics))??;
+        self.tap.as_deref().inspect(|tap| tap.write_panic(&panic, false));
+        Some(panic)
     }
 
     /// Delivers every record of the dispatches before `next_dispatch`, which must have ended.
@@ -168,6 +192,9 @@ impl Outlet {
             notice(format_args!(
                 "lost the records that were being written when the kernel stopped"
             ));
+            self.tap
+                .as_deref()
+                .inspect(|tap| tap.write_gap("the kernel stopped while writing them"));
         }
 
         let pushed = lock(&shared.queue).pushed;

@@ -9,12 +9,16 @@ use std::vec::Vec;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::chunk::Piece;
 use super::loss::Losses;
 use super::render::Style;
 use super::settings::{Order, Overflow, Plan, PrinterBuilder, Settings, names_kernel};
 use super::sink::{Sink, Target};
 use super::{Record, lock, notice};
 use crate::decode::Site;
+
+/// Fewer records than this are formatted sooner than other threads wake.
+const WORTH_THREADS: usize = 4096;
 
 /// Selects, orders and formats what kernels print. Clones share one sink.
 ///
@@ -80,8 +84,13 @@ impl Printer {
         &self.0.sink
     }
 
-    /// The threads that format, unless there is only one.
-    pub(crate) fn pool(&self) -> Option<&ThreadPool> {
+    /// The threads that format, unless there is only one or these pieces are not worth them.
+    pub(crate) fn pool_for(&self, pieces: &[Piece]) -> Option<&ThreadPool> {
+        let records: usize = pieces.iter().map(Piece::records).sum();
+        // A thread of another pool would run that pool's jobs while it waits, with locks held.
+        if records < WORTH_THREADS || rayon::current_thread_index().is_some() {
+            return None;
+        }
         let threads = self.settings().format_threads;
         let builder = ThreadPoolBuilder::new()
             .num_threads(threads)
@@ -92,7 +101,7 @@ impl Printer {
     pub(crate) fn report(&self, losses: Losses, why: &str) {
         if !losses.is_empty() {
             self.0.lost.fetch_add(losses.total(), Relaxed);
-            losses.report(why);
+            losses.report(why, self.settings().capture.as_deref());
         }
     }
 

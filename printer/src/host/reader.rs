@@ -1,13 +1,14 @@
 //! Moves chunks from a ring to its queue. It calls neither CUDA nor a sink, so nothing that they
 //! do can stop it.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::chunk::{BATCH_WORDS, Batch};
 use super::queue::Queue;
 use super::ring::Ring;
 use super::{Panic, lock, notice};
+use crate::capture::Tap;
 use crate::wire::PanicReport;
 
 /// How long a panic may wait for a synchronize before it is shown anyway.
@@ -36,12 +37,13 @@ pub(crate) struct Reader {
     /// A batch leaves the writers most of the ring.
     batch_words: usize,
     panic: Unseen,
+    tap: Option<Arc<Tap>>,
 }
 
 impl Reader {
-    pub fn new(ring: Ring, ring_bytes: usize) -> Self {
+    pub fn new(ring: Ring, ring_bytes: usize, tap: Option<Arc<Tap>>) -> Self {
         let batch_words = BATCH_WORDS.min(ring_bytes / 8);
-        Self { ring, staged: Batch::new(), batch_words, panic: Unseen::Nothing }
+        Self { ring, staged: Batch::new(), batch_words, panic: Unseen::Nothing, tap }
     }
 
     pub fn step(&mut self, queue: &Mutex<Queue>, heartbeat: u64) -> Step {
@@ -62,9 +64,12 @@ impl Reader {
             Unseen::Since(when) if when.elapsed() > PANIC_GRACE => {
                 self.panic = Unseen::Shown;
                 let panic = Panic::new(&self.ring.panic(), 1);
-                // Standard error may block, and the reader must not.
-                _ = std::thread::Builder::new()
-                    .spawn(move || notice(format_args!("before the stream has finished, {panic}")));
+                let tap = self.tap.clone();
+                // Standard error and files may block, and the reader must not.
+                _ = std::thread::Builder::new().spawn(move || {
+                    tap.inspect(|tap| tap.write_panic(&panic, true));
+                    notice(format_args!("before the stream has finished, {panic}"));
+                });
             }
             _ => {}
         }

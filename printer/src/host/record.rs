@@ -35,6 +35,18 @@ impl Record {
         Self { batch, chunk, lane: 0, columns: Default::default() }
     }
 
+    /// The first record of a chunk.
+    pub(crate) fn first(batch: Arc<Batch>, chunk: Chunk) -> Self {
+        let mut record = Self::new(batch, chunk);
+        record.for_each(0..0, &mut |_| {});
+        record
+    }
+
+    /// The next record of its chunk.
+    pub(crate) fn successor(&self) -> Option<Self> {
+        (self.lane + 1 < self.chunk.shown).then(|| Self { lane: self.lane + 1, ..self.clone() })
+    }
+
     /// Becomes the record of each of these lanes of its chunk in turn.
     #[inline(always)]
     pub(crate) fn for_each(&mut self, lanes: Range<u32>, visit: &mut impl FnMut(&Self)) {
@@ -91,6 +103,19 @@ impl Record {
     #[inline]
     pub fn line(&self) -> u32 {
         self.chunk.site.line()
+    }
+
+    /// The print's column.
+    #[inline]
+    pub fn column(&self) -> u32 {
+        self.chunk.site.column()
+    }
+
+    /// The watch's name, if this is one thread's value of a `watch!`. Only a capture file gives
+    /// such records; they have no level, and their one value is the watched one.
+    #[inline]
+    pub fn watch(&self) -> Option<&str> {
+        self.chunk.site.watch()
     }
 
     /// The labels that the stream had when the kernel was dispatched.

@@ -28,12 +28,14 @@ impl Style {
     pub fn write(self, record: View<'_>, out: &mut Vec<u8>) {
         match (self, record.chunk.site.level()) {
             (Self::Json, _) => json(record, out),
-            (_, None) => message(record.chunk.site, record.words, record.chunk.header.cut, out),
-            (_, Some(level)) => self.log_line(level, record, out),
+            (_, None) if record.chunk.site.watch().is_none() => {
+                message(record.chunk.site, record.words, record.chunk.header.cut, out)
+            }
+            (_, level) => self.log_line(level, record, out),
         }
     }
 
-    fn log_line(self, level: Level, record: View<'_>, out: &mut Vec<u8>) {
+    fn log_line(self, level: Option<Level>, record: View<'_>, out: &mut Vec<u8>) {
         let View { chunk, thread, words } = record;
         let colour = self == Self::Terminal { colour: true };
         level_name(level, colour, out);
@@ -100,13 +102,15 @@ fn coordinates(out: &mut Vec<u8>, thread: [u32; 3]) {
     out.pop();
 }
 
-fn level_name(level: Level, colour: bool, out: &mut Vec<u8>) {
+/// A line without a level is a watch's.
+fn level_name(level: Option<Level>, colour: bool, out: &mut Vec<u8>) {
     let (name, code) = match level {
-        Level::Error => ("ERROR", 31),
-        Level::Warn => ("WARN ", 33),
-        Level::Info => ("INFO ", 32),
-        Level::Debug => ("DEBUG", 34),
-        Level::Trace => ("TRACE", 35),
+        Some(Level::Error) => ("ERROR", 31),
+        Some(Level::Warn) => ("WARN ", 33),
+        Some(Level::Info) => ("INFO ", 32),
+        Some(Level::Debug) => ("DEBUG", 34),
+        Some(Level::Trace) => ("TRACE", 35),
+        None => ("WATCH", 36),
     };
     if colour { _ = write!(out, "\x1b[{code}m{name}\x1b[0m") } else { put(out, name) }
 }
@@ -127,7 +131,9 @@ fn message(site: &Site, words: Words<'_>, cut: bool, out: &mut Vec<u8>) {
 pub(crate) fn bare_message(record: View<'_>, out: &mut Vec<u8>) -> bool {
     let (site, start) = (record.chunk.site, out.len());
     message(site, record.words, record.chunk.header.cut, out);
-    site.level().is_some() || (out.len() > start && out.pop_if(|last| *last == b'\n').is_some())
+    site.level().is_some()
+        || site.watch().is_some()
+        || (out.len() > start && out.pop_if(|last| *last == b'\n').is_some())
 }
 
 fn json(record: View<'_>, out: &mut Vec<u8>) {
@@ -145,6 +151,10 @@ fn json(record: View<'_>, out: &mut Vec<u8>) {
     match chunk.site.level() {
         Some(level) => write_json_string(level.name(), out),
         None => put(out, "null"),
+    }
+    if let Some(name) = chunk.site.watch() {
+        put(out, ",\"watch\":");
+        write_json_string(name, out);
     }
     put(out, ",\"file\":");
     write_json_string(chunk.site.file(), out);
@@ -190,7 +200,7 @@ pub(crate) fn print_directly(id: u64, descriptor: &[u8], words: &[u32]) {
     let Some(site) = catalog::site(id) else { return };
     let mut out = Vec::new();
     if let Some(level) = site.level() {
-        level_name(level, false, &mut out);
+        level_name(Some(level), false, &mut out);
         _ = write!(out, " [{}:{}] ", site.file(), site.line());
     }
     message(site, Words::new(words, 1), false, &mut out);

@@ -22,6 +22,8 @@ pub(crate) type Callback = Box<dyn FnMut(&mut Record, Range<u32>) + Send>;
 
 pub(crate) enum Target {
     Stdout,
+    /// A capture file takes standard output's place.
+    Nowhere,
     Writer(Box<dyn Write + Send>),
     Callback(Callback),
 }
@@ -42,9 +44,10 @@ struct Trouble {
 pub(crate) struct Sink {
     /// `None` once its reader has gone.
     target: Mutex<Option<Target>>,
-    /// `None` for a callback.
+    /// `None` unless it takes bytes.
     style: Option<Style>,
     is_stdout: bool,
+    is_nowhere: bool,
     trouble: Mutex<Trouble>,
     /// The callback's panics since the last error was taken.
     panics: AtomicU32,
@@ -83,7 +86,8 @@ fn end_quietly() -> ! {
 impl Sink {
     pub fn new(target: Target, style: Style) -> Self {
         Self {
-            style: Some(style).filter(|_| !matches!(target, Target::Callback(_))),
+            style: Some(style).filter(|_| matches!(target, Target::Stdout | Target::Writer(_))),
+            is_nowhere: matches!(target, Target::Nowhere),
             is_stdout: matches!(target, Target::Stdout),
             target: Mutex::new(Some(target)),
             trouble: Mutex::default(),
@@ -97,6 +101,15 @@ impl Sink {
 
     pub fn is_stdout(&self) -> bool {
         self.is_stdout
+    }
+
+    pub fn is_nowhere(&self) -> bool {
+        self.is_nowhere
+    }
+
+    /// Keeps an error for the next synchronize, unless there is an earlier one.
+    pub fn fail(&self, error: String) {
+        lock(&self.trouble).error.get_or_insert(error);
     }
 
     /// Writes whole lines. False if they may not have arrived.
@@ -121,7 +134,7 @@ impl Sink {
             Ok(Err(error)) => std::format!("the printer cannot write its output: {error}"),
             Err(panicked) => panicked,
         };
-        lock(&self.trouble).error.get_or_insert(error);
+        self.fail(error);
         false
     }
 
@@ -131,7 +144,7 @@ impl Sink {
         let Some(Target::Callback(callback)) = &mut *lock(&self.target) else { return };
         while self.panics.load(Relaxed) < MOST_PANICS {
             let Err(error) = guard(|| callback(record, lanes.clone())) else { return };
-            lock(&self.trouble).error.get_or_insert(error);
+            self.fail(error);
             self.panics.fetch_add(1, Relaxed);
             lanes.start = record.lane + 1;
         }

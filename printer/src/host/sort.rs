@@ -56,19 +56,34 @@ impl Sorter {
             if self.dispatch() != Some(header.dispatch) {
                 self.finish(deliver);
             } else if self.rows.len() > RUN_WORDS
-                && let Err(error) = self.write_run()
+                && let Err(error) = self.write_run(DISK_CAP)
             {
                 notice(format_args!("dispatch {} is sorted in parts: {error}", header.dispatch));
                 self.finish(deliver);
             }
-            self.open = Some(header);
-            for lane in 0..header.lanes {
-                let ([x, y, z], mut values) = chunk::lane(batch, at, &header, lane);
-                let (site, shape) = (header.site, header.words * 2 + u32::from(header.cut));
-                self.starts.push(self.rows.len() as u32);
-                self.rows.extend([z, y, x, site as u32, (site >> 32) as u32, shape]);
-                self.rows.extend(std::iter::from_fn(|| values.word()));
+            self.add(batch, at, header);
+        }
+    }
+
+    /// Adds records of the open dispatch, with no cap on the temporary files.
+    pub fn extend(&mut self, batch: &[u32]) -> io::Result<()> {
+        for (at, header) in chunk::headers(batch) {
+            if self.rows.len() > RUN_WORDS {
+                self.write_run(u64::MAX)?;
             }
+            self.add(batch, at, header);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, batch: &[u32], at: usize, header: Header) {
+        self.open = Some(header);
+        for lane in 0..header.lanes {
+            let ([x, y, z], mut values) = chunk::lane(batch, at, &header, lane);
+            let (site, shape) = (header.site, header.words * 2 + u32::from(header.cut));
+            self.starts.push(self.rows.len() as u32);
+            self.rows.extend([z, y, x, site as u32, (site >> 32) as u32, shape]);
+            self.rows.extend(std::iter::from_fn(|| values.word()));
         }
     }
 
@@ -77,9 +92,9 @@ impl Sorter {
         self.starts.sort_by_key(|&start| key(&self.rows[start as usize..]));
     }
 
-    fn write_run(&mut self) -> io::Result<()> {
+    fn write_run(&mut self, cap: u64) -> io::Result<()> {
         let bytes = self.rows.len() as u64 * 4;
-        if self.on_disk + bytes > DISK_CAP {
+        if self.on_disk + bytes > cap {
             return Err(io::Error::other("its temporary files are at their cap"));
         }
         self.sort();
@@ -97,37 +112,72 @@ impl Sorter {
 
     /// Delivers the open dispatch.
     pub fn finish(&mut self, deliver: &mut Deliver<'_>) {
-        let Some(header) = self.open else { return };
-        self.sort();
-        let mut out = Output { header, batches: Vec::new(), deliver };
-        if let Err(error) = std::mem::take(self).merge(&mut out) {
+        let mut round = Vec::new();
+        let merged = std::mem::take(self).merge().and_then(|merge| {
+            let Some(mut merge) = merge else { return Ok(()) };
+            while let Some(batch) = merge.next_batch()? {
+                if round.len() == ROUND {
+                    deliver(std::mem::take(&mut round));
+                }
+                round.push(batch);
+            }
+            Ok(())
+        });
+        if let Err(error) = merged {
             notice(format_args!(
                 "lost records: a temporary file for sorting is unreadable: {error}"
             ));
         }
-        (out.deliver)(out.batches);
+        if !round.is_empty() {
+            deliver(round);
+        }
     }
 
-    fn merge(self, out: &mut Output<'_, '_>) -> io::Result<()> {
+    /// Ends the open dispatch, if there is one.
+    pub fn merge(mut self) -> io::Result<Option<Merge>> {
+        let Some(header) = self.open else { return Ok(None) };
+        self.sort();
         let mut runs: Vec<_> =
             self.runs.into_iter().map(|run| BufReader::with_capacity(1 << 16, run)).collect();
         let mut heads = BinaryHeap::new();
         for (index, run) in runs.iter_mut().enumerate() {
             heads.extend(read_row(run, Vec::new())?.map(|row| Reverse((key(&row), index, row))));
         }
-        // Among equal threads an earlier run goes first, and the rows in memory last.
-        let mut in_memory = self.starts.iter().map(|&start| row_at(&self.rows, start)).peekable();
-        while let Some(Reverse((thread, index, row))) = heads.pop() {
-            while let Some(earlier) = in_memory.next_if(|other| key(other) < thread) {
-                out.push(earlier);
+        Ok(Some(Merge { header, rows: self.rows, starts: self.starts.into_iter(), runs, heads }))
+    }
+}
+
+/// The next row of a run: its key, the run's place, and the row.
+type Head = Reverse<([u32; 3], usize, Vec<u32>)>;
+
+/// One dispatch's records in order, as chunks of one record each.
+pub(crate) struct Merge {
+    header: Header,
+    rows: Vec<u32>,
+    starts: std::vec::IntoIter<u32>,
+    runs: Vec<BufReader<File>>,
+    heads: BinaryHeap<Head>,
+}
+
+impl Merge {
+    pub fn next_batch(&mut self) -> io::Result<Option<Batch>> {
+        let mut batch = Batch::new();
+        while batch.len() < BATCH_WORDS {
+            let in_memory = self.starts.as_slice().first().map(|&start| row_at(&self.rows, start));
+            // Among equal threads an earlier run goes first, and the rows in memory last.
+            let sooner = |row: &&[u32]| self.heads.peek().is_none_or(|head| key(row) < head.0.0);
+            if let Some(row) = in_memory.filter(sooner) {
+                append_row(&mut batch, &self.header, row);
+                self.starts.next();
+            } else if let Some(Reverse((_, index, row))) = self.heads.pop() {
+                append_row(&mut batch, &self.header, &row);
+                let next = read_row(&mut self.runs[index], row)?;
+                self.heads.extend(next.map(|row| Reverse((key(&row), index, row))));
+            } else {
+                break;
             }
-            out.push(&row);
-            heads.extend(
-                read_row(&mut runs[index], row)?.map(|row| Reverse((key(&row), index, row))),
-            );
         }
-        in_memory.for_each(|row| out.push(row));
-        Ok(())
+        Ok(Some(batch).filter(|batch| !batch.is_empty()))
     }
 }
 
@@ -142,40 +192,16 @@ fn read_row(run: &mut BufReader<File>, mut row: Vec<u32>) -> io::Result<Option<V
     Ok(Some(row))
 }
 
-/// Turns rows back into chunks, of one record each.
-struct Output<'a, 'b> {
-    header: Header,
-    batches: Vec<Batch>,
-    deliver: &'a mut Deliver<'b>,
-}
-
-impl Output<'_, '_> {
-    fn push(&mut self, row: &[u32]) {
-        if self.batches.last().is_none_or(|batch| batch.len() >= BATCH_WORDS) {
-            if self.batches.len() == ROUND {
-                (self.deliver)(std::mem::take(&mut self.batches));
-            }
-            self.batches.push(Batch::new());
-        }
-        let header = Header {
-            site: u64::from(row[SITE]) | u64::from(row[SITE + 1]) << 32,
-            origin: [row[X], row[Y], row[Z]],
-            words: row[SHAPE] / 2,
-            cut: row[SHAPE] % 2 == 1,
-            lanes: 1,
-            ..self.header
-        };
-        if let Some(batch) = self.batches.last_mut() {
-            append_chunk(batch, &header, &row[ROW..]);
-        }
-    }
-}
-
-fn append_chunk(batch: &mut Batch, header: &Header, values: &[u32]) {
-    let start = batch.len();
-    batch.resize(start + header.chunk_words(), 0);
-    batch[start + 2..][..10].copy_from_slice(bytemuck::cast_slice(&header.encode()));
-    batch[start + Header::WORDS + 1..][..values.len()].copy_from_slice(values);
+fn append_row(batch: &mut Batch, dispatch: &Header, row: &[u32]) {
+    let header = Header {
+        site: u64::from(row[SITE]) | u64::from(row[SITE + 1]) << 32,
+        origin: [row[X], row[Y], row[Z]],
+        words: row[SHAPE] / 2,
+        cut: row[SHAPE] % 2 == 1,
+        lanes: 1,
+        ..*dispatch
+    };
+    chunk::append(batch, &header)[1..].copy_from_slice(&row[ROW..]);
 }
 
 #[cfg(test)]
@@ -198,7 +224,7 @@ mod tests {
                 lanes: 1,
                 cut: false,
             };
-            append_chunk(&mut batch, &header, &values);
+            chunk::append(&mut batch, &header)[1..].copy_from_slice(&values);
         }
         let mut found = Vec::new();
         let mut deliver = |batches: Vec<Batch>| {

@@ -1,16 +1,19 @@
 //! Makes a Printer.
 
 use std::boxed::Box;
+use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::string::{String, ToString};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use super::parse::{self, Parsed};
 use super::{Format, LogFilter, Order, Overflow, Settings};
+use crate::capture::CaptureFile;
 use crate::host::render::Style;
 use crate::host::sink::{Sink, Target};
-use crate::host::{Error, ErrorKind, Printer, Record};
+use crate::host::{Error, ErrorKind, Printer, Record, notice};
 
 /// Small enough to stay in the CPU's cache, large enough to keep a GPU's warps from queueing.
 const DEFAULT_RING: &str = "2MiB";
@@ -30,6 +33,7 @@ pub struct PrinterBuilder {
     format: Option<String>,
     ring: Option<String>,
     overflow: Option<String>,
+    capture: Option<PathBuf>,
     colour: Option<bool>,
     format_threads: Option<usize>,
     target: Option<Target>,
@@ -84,6 +88,14 @@ impl PrinterBuilder {
         Self { overflow: Some(overflow.name().into()), ..self }
     }
 
+    /// Saves records, watches, panics and losses in this file, which
+    /// [`Capture`](crate::capture::Capture) reads. An empty path saves none. `WARPSCOPE_CAPTURE`.
+    ///
+    /// The file takes standard output's place, unless a format or another sink is named too.
+    pub fn capture(self, file: impl AsRef<Path>) -> Self {
+        Self { capture: Some(file.as_ref().into()), ..self }
+    }
+
     /// Whether text is coloured. By default it is on a terminal, unless `NO_COLOR` is set.
     pub fn color(self, color: bool) -> Self {
         Self { colour: Some(color), ..self }
@@ -113,7 +125,11 @@ impl PrinterBuilder {
     /// Makes the printer, or says which setting is wrong and what it may be.
     pub fn build(self) -> Result<Printer, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let settings = Settings {
+        let by_variable = self.capture.is_none() && self.target.is_none();
+        let capture = path_setting("WARPSCOPE_CAPTURE", self.capture);
+        let wants_text =
+            capture.is_none() || self.format.is_some() || variable("WARPSCOPE_FORMAT").is_some();
+        let mut settings = Settings {
             threads: setting("thread", self.thread, "all", parse::threads)?,
             kernels: setting("kernel", self.kernel, "all", parse::kernels)?,
             dispatches: setting("dispatch", self.dispatch, "all", parse::dispatches)?,
@@ -127,9 +143,12 @@ impl PrinterBuilder {
                 parse::choice(Overflow::WORDS, text)
             })?,
             format_threads: self.format_threads.unwrap_or_else(|| cores().min(MOST_FORMAT_THREADS)),
+            capture: None,
         };
         let format =
             setting("format", self.format, "text", |text| parse::choice(Format::WORDS, text))?;
+        // Last, so that a wrong setting leaves no file behind.
+        settings.capture = capture.as_deref().map(CaptureFile::open).transpose()?;
 
         let terminal = self.target.is_none() && std::io::stdout().is_terminal();
         let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
@@ -139,8 +158,26 @@ impl PrinterBuilder {
             Format::Text if terminal || colour => Style::Terminal { colour },
             Format::Text => Style::Plain,
         };
-        Ok(Printer::new(settings, Sink::new(self.target.unwrap_or(Target::Stdout), style)))
+        if let Some(file) = capture.filter(|_| by_variable && !wants_text) {
+            static NOTICE: Once = Once::new();
+            let file = file.display();
+            NOTICE.call_once(|| {
+                notice(format_args!("output goes to {file}; read it with `warpscope show`"))
+            });
+        }
+        let target =
+            self.target.unwrap_or(if wants_text { Target::Stdout } else { Target::Nowhere });
+        Ok(Printer::new(settings, Sink::new(target, style)))
     }
+}
+
+/// A variable's value, unless it is blank.
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.to_string_lossy().trim().is_empty())
+}
+
+fn path_setting(name: &str, given: Option<PathBuf>) -> Option<PathBuf> {
+    given.or_else(|| variable(name).map(PathBuf::from)).filter(|path| *path != Path::new(""))
 }
 
 fn setting<T>(
@@ -152,10 +189,9 @@ fn setting<T>(
     let (source, text) = match given {
         Some(text) => (std::format!("the printer's `{name}` setting"), text),
         None => {
-            let variable = std::format!("WARPSCOPE_{}", name.to_ascii_uppercase());
-            let value =
-                std::env::var_os(&variable).map(|value| value.to_string_lossy().into_owned());
-            (variable, value.filter(|value| !value.trim().is_empty()).unwrap_or(default.into()))
+            let name = std::format!("WARPSCOPE_{}", name.to_ascii_uppercase());
+            let value = variable(&name).map(|value| value.to_string_lossy().into_owned());
+            (name, value.unwrap_or(default.into()))
         }
     };
     parse(text.trim()).map_err(|expected| {

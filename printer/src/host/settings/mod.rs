@@ -10,6 +10,8 @@ use std::string::String;
 use std::sync::Arc;
 use std::vec::Vec;
 
+use crate::capture::CaptureFile;
+
 pub use builder::PrinterBuilder;
 pub use log::LogFilter;
 pub use plan::Plan;
@@ -76,4 +78,5 @@ pub(crate) struct Settings {
     pub ring: usize,
     pub overflow: Overflow,
     pub format_threads: usize,
+    pub capture: Option<Arc<CaptureFile>>,
 }
