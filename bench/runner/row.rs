@@ -34,7 +34,11 @@ impl Row {
         let outcome = outcome.unwrap_or_else(|_| Err(anyhow!("it panicked")));
         match &outcome {
             Ok(Figure { ours, peer, ratio, target, met, note }) => {
-                let verdict = if *met { "met" } else { "MISSED" };
+                let verdict = match met {
+                    _ if target.is_empty() => "",
+                    true => "met",
+                    false => "MISSED",
+                };
                 print([self.name, ours, peer, ratio, target, verdict, note]);
             }
             Err(error) => println!("{:<22} FAILED: {error:#}", self.name),
@@ -69,6 +73,11 @@ impl Figure {
         let ratio = ours / peer;
         Self::times([ours, peer], format!("{ratio:.3}"), format!("≤ {limit:.2}"), ratio <= limit)
             .note(against)
+    }
+
+    /// A ratio of times that has no target.
+    pub fn beside(times: [f64; 2], against: &str) -> Self {
+        Self { target: String::new(), ..Self::at_most(f64::INFINITY, times, against) }
     }
 
     /// The peer's time must be at least `factor` times ours.

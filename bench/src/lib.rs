@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod cooperation;
+pub mod fast;
 pub mod printing;
 pub mod saxpy;
 pub mod tracer;

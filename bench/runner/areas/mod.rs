@@ -4,6 +4,7 @@ mod cooperation;
 mod idle;
 pub mod loading;
 pub mod printing;
+mod programs;
 mod runtime;
 mod saxpy;
 mod tracer;
@@ -21,6 +22,7 @@ use crate::row::Row;
 pub const ALL: &[&[Row]] = &[
     saxpy::ROWS,
     tracer::ROWS,
+    programs::MEANS,
     runtime::ROWS,
     cooperation::ROWS,
     printing::ROWS,
