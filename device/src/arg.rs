@@ -2,6 +2,7 @@
 
 use warpscope_ptx::descriptor::Hash;
 
+use crate::observe::Observed;
 use crate::part::Part;
 use crate::value::form::Form;
 use crate::{SliceMut, Value};
@@ -88,6 +89,8 @@ pub struct Pointers {
     /// The read-only buffers' slots and the writable ones'.
     #[cfg(target_os = "cuda")]
     slots: [[Option<*const u8>; POINTER_SLOTS]; 2],
+    /// What the views that are bound with these get.
+    pub(crate) observed: Observed,
 }
 
 impl Pointers {
@@ -95,7 +98,12 @@ impl Pointers {
     pub const NONE: Self = Self {
         #[cfg(target_os = "cuda")]
         slots: [[None; _]; _],
+        observed: Observed::NO,
     };
+
+    /// As [`NONE`](Self::NONE), for views that report their accesses to the thread's observer.
+    #[cfg(not(target_os = "cuda"))]
+    pub const OBSERVED: Self = Self { observed: Observed::YES };
 
     /// The slots of the read-only buffers and of the writable ones.
     #[cfg(target_os = "cuda")]
@@ -104,7 +112,7 @@ impl Pointers {
         reads: [Option<*const u8>; POINTER_SLOTS],
         writes: [Option<*const u8>; POINTER_SLOTS],
     ) -> Self {
-        Self { slots: [reads, writes] }
+        Self { slots: [reads, writes], observed: Observed::NO }
     }
 
     #[inline(always)]
@@ -186,7 +194,7 @@ unsafe impl<T: Value> Arg for SliceMut<'_, T> {
     #[inline(always)]
     unsafe fn bind<'a>(raw: &'a RawSlice, pointers: &mut Pointers) -> SliceMut<'a, T> {
         // SAFETY: the caller's promise.
-        unsafe { SliceMut::from_raw(pointers.take(raw, true), raw.len as usize) }
+        unsafe { SliceMut::from_raw(pointers.take(raw, true), raw.len as usize, pointers.observed) }
     }
 }
 

@@ -6,6 +6,7 @@ use warpscope_ptx::descriptor::Hash;
 
 use crate::arg::{Arg, Binder, Lower, Pointers, RawSlice};
 use crate::image::ImageBinder;
+use crate::observe::Observed;
 use crate::part::Part;
 use crate::value::layout::layout;
 use crate::{Dimensions, ImageMut, ImageRef, SliceMut, Texel, Value};
@@ -23,6 +24,7 @@ pub struct Bindless<'a, A> {
     /// The members as they would be passed, each an `A::Raw`.
     table: *const (),
     len: usize,
+    observed: Observed,
     members: PhantomData<(&'a (), A)>,
 }
 
@@ -46,10 +48,12 @@ impl<'a, A: Arg<Raw: 'a>> Bindless<'a, A> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&self, index: usize) -> A::Bound<'a> {
+        let mut pointers = Pointers::NONE;
+        pointers.observed = self.observed;
         // SAFETY: the host lowered each member into the table, and bound them all to this call.
         unsafe {
             let table = core::slice::from_raw_parts(self.table.cast::<A::Raw>(), self.len);
-            A::bind(&table[index], &mut { Pointers::NONE })
+            A::bind(&table[index], &mut pointers)
         }
     }
 
@@ -71,7 +75,8 @@ unsafe impl<A: Arg> Arg for Bindless<'_, A> {
 
     #[inline(always)]
     unsafe fn bind<'a>(raw: &'a RawSlice, pointers: &mut Pointers) -> Self::Bound<'a> {
-        Bindless { table: pointers.take(raw, false), len: raw.len as usize, members: PhantomData }
+        let (table, len) = (pointers.take(raw, false), raw.len as usize);
+        Bindless { table, len, observed: pointers.observed, members: PhantomData }
     }
 }
 

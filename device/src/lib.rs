@@ -20,6 +20,7 @@ mod globals;
 mod image;
 mod index;
 pub mod math;
+mod observe;
 mod part;
 pub mod random;
 mod slice;
@@ -81,6 +82,9 @@ pub mod __private {
     #[cfg(not(target_os = "cuda"))]
     pub use crate::globals::cpu::GlobalValues;
     pub use crate::image::{ChannelKind, ImageBinder, RawImage, level_size};
+    pub use crate::observe::AccessKind;
+    #[cfg(not(target_os = "cuda"))]
+    pub use crate::observe::cpu::*;
     pub use crate::part::Part;
     pub use crate::soa::{ColumnKind, FieldVisitor, SoaBinder};
     pub use crate::value::form::{Field, Form, Makeup, value_at};

@@ -7,6 +7,8 @@ use core::ops::{Bound, RangeBounds};
 use core::ptr::NonNull;
 
 use crate::atomic::Atomic;
+use crate::observe::AccessKind::{Read, Write};
+use crate::observe::Observed;
 use crate::{Value, wide};
 
 /// A view of a buffer that every thread of a dispatch may read and write.
@@ -29,6 +31,7 @@ use crate::{Value, wide};
 pub struct SliceMut<'a, T> {
     start: *mut T,
     len: usize,
+    observed: Observed,
     memory: PhantomData<&'a [Cell<T>]>,
 }
 
@@ -37,8 +40,8 @@ impl<'a, T: Value> SliceMut<'a, T> {
     /// `len` initialized elements at `start` must stay allocated, and not be borrowed, while the
     /// view lives.
     #[inline(always)]
-    pub(crate) unsafe fn from_raw(start: *mut T, len: usize) -> Self {
-        Self { start, len, memory: PhantomData }
+    pub(crate) unsafe fn from_raw(start: *mut T, len: usize, observed: Observed) -> Self {
+        Self { start, len, observed, memory: PhantomData }
     }
 
     /// The number of elements.
@@ -75,14 +78,17 @@ impl<'a, T: Value> SliceMut<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn read(&self, index: usize) -> T {
+        let at = self.element(index);
+        self.observed.note(Read, at);
         // SAFETY: the element is in bounds. A race can tear the copy, which `repair` allows for.
-        unsafe { T::repair(self.element(index).read()) }
+        unsafe { T::repair(at.read()) }
     }
 
     /// The element at `index`, or `None` if that is out of bounds.
     #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub fn get(&self, index: usize) -> Option<T> {
-        (index < self.len).then(|| self.read(index))
+        if index < self.len { Some(self.read(index)) } else { None }
     }
 
     /// Sets the element at `index`.
@@ -92,8 +98,10 @@ impl<'a, T: Value> SliceMut<'a, T> {
     #[inline(always)]
     #[track_caller]
     pub fn write(&self, index: usize, value: T) {
+        let at = self.element(index);
         // SAFETY: the element is in bounds, and nothing borrows it.
-        unsafe { self.element(index).write(MaybeUninit::new(value)) }
+        unsafe { at.write(MaybeUninit::new(value)) };
+        self.observed.note(Write, at);
     }
 
     /// Reads the element at `index`, lets `change` alter it, and writes it back. It is not atomic.
@@ -113,7 +121,9 @@ impl<'a, T: Value> SliceMut<'a, T> {
     /// # Safety
     /// The index must be in bounds.
     #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub unsafe fn read_unchecked(&self, index: usize) -> T {
+        self.observed.note(Read, self.start.wrapping_add(index));
         // SAFETY: the caller's promise, and as in `read`.
         unsafe { T::repair(self.start.add(index).cast::<MaybeUninit<T>>().read()) }
     }
@@ -123,9 +133,11 @@ impl<'a, T: Value> SliceMut<'a, T> {
     /// # Safety
     /// The index must be in bounds.
     #[inline(always)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub unsafe fn write_unchecked(&self, index: usize, value: T) {
         // SAFETY: the caller's promise, and nothing borrows the element.
-        unsafe { self.start.add(index).write(value) }
+        unsafe { self.start.add(index).write(value) };
+        self.observed.note(Write, self.start.wrapping_add(index));
     }
 
     /// The `N` elements from `first` on. The GPU loads them 16 bytes at a time if their size and
@@ -137,6 +149,7 @@ impl<'a, T: Value> SliceMut<'a, T> {
     #[track_caller]
     pub fn read_array<const N: usize>(&self, first: usize) -> [T; N] {
         let at = self.slice(first..first.wrapping_add(N)).start;
+        self.observed.note(Read, at.cast::<[T; N]>());
         // SAFETY: as in `read`.
         unsafe { Value::repair(wide::read(at.cast_const().cast())) }
     }
@@ -150,7 +163,8 @@ impl<'a, T: Value> SliceMut<'a, T> {
     pub fn write_array<const N: usize>(&self, first: usize, values: [T; N]) {
         let at = self.slice(first..first.wrapping_add(N)).start;
         // SAFETY: as in `write`.
-        unsafe { wide::write(at.cast(), values) }
+        unsafe { wide::write(at.cast(), values) };
+        self.observed.note(Write, at.cast::<[T; N]>());
     }
 
     /// The element at `index`, for atomic operations on it or on its fields.
@@ -161,7 +175,7 @@ impl<'a, T: Value> SliceMut<'a, T> {
     #[track_caller]
     pub fn atomic(&self, index: usize) -> Atomic<'a, T> {
         // SAFETY: the element is in bounds, and lives as long as the view.
-        unsafe { Atomic::from_raw(self.element(index).cast()) }
+        unsafe { Atomic::from_raw(self.element(index).cast(), self.observed) }
     }
 
     /// A view of some of the elements.
@@ -182,14 +196,15 @@ impl<'a, T: Value> SliceMut<'a, T> {
             Bound::Unbounded => self.len,
         };
         let len = self.shape()[first..end].len();
-        Self { start: self.start.wrapping_add(first), len, memory: PhantomData }
+        Self { start: self.start.wrapping_add(first), len, ..*self }
     }
 }
 
 impl<'a, T: Value> From<&'a mut [T]> for SliceMut<'a, T> {
     #[inline(always)]
     fn from(slice: &'a mut [T]) -> Self {
-        Self { start: slice.as_mut_ptr(), len: slice.len(), memory: PhantomData }
+        let (start, len) = (slice.as_mut_ptr(), slice.len());
+        Self { start, len, observed: Observed::NO, memory: PhantomData }
     }
 }
 

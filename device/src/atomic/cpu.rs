@@ -65,4 +65,5 @@ pub unsafe fn add_f64(at: *mut f64, value: f64) -> f64 {
 #[inline(always)]
 pub fn fence() {
     core::sync::atomic::fence(AcqRel);
+    crate::observe::cpu::with_observer(|observer| observer.fence());
 }

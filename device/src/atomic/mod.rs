@@ -14,6 +14,7 @@ use core::marker::PhantomData;
 pub use types::{AtomicAdd, AtomicInteger, AtomicScalar};
 
 use crate::Value;
+use crate::observe::{AccessKind, Observed};
 
 /// One place in memory that threads change together, from [`SliceMut::atomic`](crate::SliceMut::atomic).
 ///
@@ -31,6 +32,7 @@ use crate::Value;
 #[derive(Clone, Copy, Debug)]
 pub struct Atomic<'a, T> {
     at: *mut T,
+    observed: Observed,
     memory: PhantomData<&'a Cell<T>>,
 }
 
@@ -38,8 +40,8 @@ impl<'a, T: Value> Atomic<'a, T> {
     /// # Safety
     /// `at` must be aligned, and stay allocated and not be borrowed while the result lives.
     #[inline(always)]
-    pub(crate) unsafe fn from_raw(at: *mut T) -> Self {
-        Self { at, memory: PhantomData }
+    pub(crate) unsafe fn from_raw(at: *mut T, observed: Observed) -> Self {
+        Self { at, observed, memory: PhantomData }
     }
 
     /// A part of the value, such as `|cell| &cell.mass` or `|cell| &cell.bins[k]`.
@@ -60,8 +62,20 @@ impl<'a, T: Value> Atomic<'a, T> {
             "the closure of `Atomic::field` must return a part of its argument",
         );
         // SAFETY: the field is inside the value. It is aligned in the stand-in, and so in any `T`.
-        unsafe { Atomic::from_raw(self.at.byte_add(offset).cast()) }
+        unsafe { Atomic::from_raw(self.at.byte_add(offset).cast(), self.observed) }
     }
+}
+
+macro_rules! access_kind {
+    (load) => {
+        AccessKind::AtomicLoad
+    };
+    (store) => {
+        AccessKind::AtomicStore
+    };
+    ($other:ident) => {
+        AccessKind::AtomicUpdate
+    };
 }
 
 macro_rules! operations {
@@ -69,9 +83,12 @@ macro_rules! operations {
         impl<T: $bound> Atomic<'_, T> {$(
             $(#[$doc])*
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn $name(self, $($operand: T),*) $(-> $result)? {
                 // SAFETY: the promise made to `from_raw`.
-                unsafe { T::$name(self.at, $($operand),*) }
+                let result = unsafe { T::$name(self.at, $($operand),*) };
+                self.observed.note(access_kind!($name), self.at);
+                result
             }
         )*}
     };

@@ -15,12 +15,15 @@ use warpscope_ptx::shared::MOST_STATIC_BYTES;
 
 use super::{Route, warp};
 use crate::Value;
+use crate::observe::cpu::with_observer;
 
 /// What a thread waits for.
 #[derive(Clone, Copy, Debug)]
 pub enum Wait {
     /// Every thread of its block.
     Barrier,
+    /// Every lane of its warp.
+    WarpBarrier,
     /// Every lane of its warp, to get a bit from each.
     Ballot(bool),
     /// Every lane of its warp, to offer a word and get that of the given lane.
@@ -102,6 +105,7 @@ pub fn enter_block(
     SCHEDULER.set(Some(scheduler.into()));
     BLOCK.set(size);
     let _leave = Leave;
+    with_observer(|observer| observer.block(self::launch_memory()));
     body();
 }
 
@@ -142,7 +146,7 @@ pub(super) fn barrier() {
 
 #[track_caller]
 pub(super) fn warp_barrier() {
-    ballot(true);
+    wait(Wait::WarpBarrier);
 }
 
 #[track_caller]
@@ -167,7 +171,11 @@ pub(super) fn shuffle(word: MaybeUninit<u32>, route: Route, by: u32) -> MaybeUni
 #[track_caller]
 pub(super) fn array<T: Value, const N: usize, const SITE: u64>() -> *mut T {
     let in_kernel = scheduler().is_some();
-    let start = find_array((SITE, TypeId::of::<[T; N]>()), size_of::<[T; N]>());
+    let (start, is_fresh) = find_array((SITE, TypeId::of::<[T; N]>()), size_of::<[T; N]>());
+    if is_fresh {
+        let (start, at) = (start.as_ptr().cast(), Location::caller());
+        with_observer(|observer| observer.shared_array(start, N, T::FORM, at));
+    }
     assert!(
         !in_kernel || STATIC_BYTES.get() <= MOST_STATIC_BYTES,
         "this kernel's `shared!` arrays take {} bytes, and the limit is {MOST_STATIC_BYTES}: \
@@ -177,7 +185,8 @@ pub(super) fn array<T: Value, const N: usize, const SITE: u64>() -> *mut T {
     start.as_ptr().cast()
 }
 
-fn find_array(key: (u64, TypeId), bytes: usize) -> NonNull<Line> {
+/// Also says whether this is the block's first use of the array.
+fn find_array(key: (u64, TypeId), bytes: usize) -> (NonNull<Line>, bool) {
     let lines = bytes.div_ceil(size_of::<Line>()).max(1);
     ARRAYS.with_borrow_mut(|Arrays(all)| {
         let at = all.iter().position(|array| array.key == key).unwrap_or_else(|| {
@@ -185,12 +194,13 @@ fn find_array(key: (u64, TypeId), bytes: usize) -> NonNull<Line> {
             all.push(Array { key, start, in_use: false });
             all.len() - 1
         });
-        if !core::mem::replace(&mut all[at].in_use, true) {
+        let is_fresh = !core::mem::replace(&mut all[at].in_use, true);
+        if is_fresh {
             STATIC_BYTES.set(STATIC_BYTES.get() + lines * size_of::<Line>());
             // SAFETY: the key holds the type, so the array is this long, and nothing borrows it.
             (0..lines).for_each(|line| unsafe { all[at].start.add(line).write(Line::UNWRITTEN) });
         }
-        all[at].start
+        (all[at].start, is_fresh)
     })
 }
 

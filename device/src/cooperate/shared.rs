@@ -7,6 +7,7 @@ use warpscope_ptx::shared::{ALIGNMENT, MOST_STATIC_BYTES};
 
 use super::backend;
 use crate::arg::{Arg, Binder, Lower, Pointers, RawSlice};
+use crate::observe::Observed;
 use crate::part::Part;
 use crate::value::form::Form;
 use crate::{SliceMut, Value};
@@ -62,18 +63,18 @@ pub fn shared_array<T: Value, const N: usize, const SITE: u64>() -> SliceMut<'st
         );
     }
     // SAFETY: the array has this length and is never freed, and a view cannot leave its thread.
-    unsafe { view(backend::array::<T, N, SITE>(), N) }
+    unsafe { view(backend::array::<T, N, SITE>(), N, Observed::now()) }
 }
 
 /// # Safety
 /// `start` must be an aligned address in shared memory with room for `len` elements.
 #[inline(always)]
-unsafe fn view<'a, T: Value>(start: *mut T, len: usize) -> SliceMut<'a, T> {
+unsafe fn view<'a, T: Value>(start: *mut T, len: usize, observed: Observed) -> SliceMut<'a, T> {
     const { assert!(align_of::<T>() <= ALIGNMENT, "shared memory is aligned to only 16 bytes") };
     // SAFETY: the caller's promise. The bytes are arbitrary but fixed, and reads repair them.
     unsafe {
         core::hint::assert_unchecked(start.addr().is_multiple_of(ALIGNMENT));
-        SliceMut::from_raw(start, len)
+        SliceMut::from_raw(start, len, observed)
     }
 }
 
@@ -111,12 +112,13 @@ unsafe impl<T: Value> Arg for Shared<'_, T> {
     const WRITES: usize = 0;
 
     #[inline(always)]
-    unsafe fn bind<'a>(raw: &'a RawSlice, _: &mut Pointers) -> Shared<'a, T> {
+    unsafe fn bind<'a>(raw: &'a RawSlice, pointers: &mut Pointers) -> Shared<'a, T> {
         // SAFETY: the launch has the memory that `lower` reserved, at this aligned offset.
         unsafe {
             Shared(view(
                 backend::launch_memory().add(raw.address as usize).cast(),
                 raw.len as usize,
+                pointers.observed,
             ))
         }
     }

@@ -63,9 +63,9 @@ macro_rules! arguments {
             const WRITES: usize = 0;
 
             #[inline(always)]
-            unsafe fn bind<'a>(raw: &'a RawImage, _: &mut Pointers) -> $view<'a, T, D> {
+            unsafe fn bind<'a>(raw: &'a RawImage, pointers: &mut Pointers) -> $view<'a, T, D> {
                 // SAFETY: the caller's promise.
-                $view(unsafe { Level::first(*raw) })
+                $view(unsafe { Level::first(*raw, pointers.observed) })
             }
         }
 

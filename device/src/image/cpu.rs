@@ -7,6 +7,7 @@ use super::level::Level;
 use super::{
     Address, ChannelKind, Dimensions, Filter, ImageMut, ImageRef, Lanes, RawImage, Sampler, Texel,
 };
+use crate::observe::{AccessKind, Observed};
 
 /// The hardware's weights have eight fractional bits.
 const STEPS: i64 = 256;
@@ -19,21 +20,27 @@ fn texel<T, D>(level: &Level<'_, T, D>, at: UVec3) -> *mut T {
 
 /// # Safety
 /// `at` must be in bounds.
-#[inline]
+#[inline(always)]
+#[track_caller]
 pub(super) unsafe fn load<T: Texel, D: Dimensions, const WRITTEN: bool>(
     level: &Level<'_, T, D>,
     at: UVec3,
 ) -> T {
+    if WRITTEN {
+        level.observed.note(AccessKind::Read, texel(level, at));
+    }
     // SAFETY: the caller's promise. A race can tear the copy, but any bytes are a texel.
     unsafe { texel(level, at).read() }
 }
 
 /// # Safety
 /// `at` must be in bounds, and the image writable.
-#[inline]
+#[inline(always)]
+#[track_caller]
 pub(super) unsafe fn store<T: Texel, D: Dimensions>(level: &Level<'_, T, D>, at: UVec3, value: T) {
     // SAFETY: the caller's promise, and nothing borrows a writable image's texels.
-    unsafe { texel(level, at).write(value) }
+    unsafe { texel(level, at).write(value) };
+    level.observed.note(AccessKind::Write, texel(level, at));
 }
 
 #[inline]
@@ -124,7 +131,7 @@ unsafe fn over<'a, T: Texel, D: Dimensions>(
     let surface = texels.expose_provenance() as u64;
     let image = RawImage { texture: sampler.to_bits(), surface, surfaces: 0, size, levels: 1 };
     // SAFETY: the caller's promise, and the texels are as many as the size says.
-    unsafe { Level::first(image) }
+    unsafe { Level::first(image, Observed::NO) }
 }
 
 impl<'a, T: Texel, D: Dimensions> ImageRef<'a, T, D> {

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use glam::UVec3;
 
 use super::{Dimensions, Lanes, RawImage, Texel, level_size, unit};
+use crate::observe::Observed;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Level<'a, T, D> {
@@ -12,6 +13,8 @@ pub(super) struct Level<'a, T, D> {
     pub index: u32,
     pub surface: u64,
     pub size: UVec3,
+    #[cfg_attr(target_os = "cuda", expect(dead_code))]
+    pub observed: Observed,
     memory: PhantomData<(&'a [T], *const D)>,
 }
 
@@ -19,9 +22,9 @@ impl<T: Texel, D: Dimensions> Level<'_, T, D> {
     /// # Safety
     /// `image` must describe an image of this format that stays alive while the level does.
     #[inline(always)]
-    pub unsafe fn first(image: RawImage) -> Self {
+    pub unsafe fn first(image: RawImage, observed: Observed) -> Self {
         let size = D::from_3d(image.size.into()).to_3d(1);
-        Self { image, index: 0, surface: image.surface, size, memory: PhantomData }
+        Self { image, index: 0, surface: image.surface, size, observed, memory: PhantomData }
     }
 
     /// Another level of the same image.

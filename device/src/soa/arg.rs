@@ -35,7 +35,7 @@ macro_rules! arguments {
                 let raw = raw.as_ref();
                 let starts = T::array(#[inline(always)] |index| pointers.take(&raw[index], $writable));
                 // SAFETY: the caller's promise, and the binder's that the columns have one length.
-                $view(unsafe { Table::new(starts, raw[0].len as usize) })
+                $view(unsafe { Table::new(starts, raw[0].len as usize, pointers.observed) })
             }
         }
 

@@ -31,6 +31,7 @@ pub unsafe trait Soa: Value {
     fn array<X: Copy>(element: impl FnMut(usize) -> X) -> Self::Array<X>;
 
     #[doc(hidden)]
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     fn visit<V: FieldVisitor<Self>>(visitor: &mut V) -> Self::Columns<V::Kind>;
 }
 
@@ -51,6 +52,7 @@ pub trait FieldVisitor<T> {
     type Kind: ColumnKind;
 
     /// `field` finds field number `index` in a record.
+    #[cfg_attr(not(target_os = "cuda"), track_caller)]
     fn field<F: Value>(
         &mut self,
         index: usize,

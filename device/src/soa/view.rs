@@ -4,6 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::{ColumnKind, FieldVisitor, Soa};
+use crate::observe::Observed;
 use crate::{SliceMut, Value};
 
 /// A structure of arrays that a kernel reads. The host passes `&SoaBuffer<T>`.
@@ -19,6 +20,7 @@ pub struct SoaMut<'a, T: Soa>(pub(super) Table<'a, T>);
 pub(super) struct Table<'a, T: Soa> {
     starts: T::Array<*mut u8>,
     len: usize,
+    observed: Observed,
     memory: PhantomData<&'a [T]>,
 }
 
@@ -27,8 +29,8 @@ impl<'a, T: Soa> Table<'a, T> {
     /// Each field must have `len` elements at its start, which stay allocated for `'a`. In a
     /// [`SoaRef`] they must be valid and not be written, and in a [`SoaMut`] not be borrowed.
     #[inline(always)]
-    pub unsafe fn new(starts: T::Array<*mut u8>, len: usize) -> Self {
-        Self { starts, len, memory: PhantomData }
+    pub unsafe fn new(starts: T::Array<*mut u8>, len: usize, observed: Observed) -> Self {
+        Self { starts, len, observed, memory: PhantomData }
     }
 
     #[inline(always)]
@@ -79,7 +81,7 @@ impl<'a, T: Soa> FieldVisitor<T> for Lend<SoaMut<'a, T>> {
     fn field<F: Value>(&mut self, index: usize, _: impl Fn(&mut T) -> &mut F) -> SliceMut<'a, F> {
         let SoaMut(table) = self.0;
         // SAFETY: the promise of `Table::new`, and `visit` pairs the index with its field's type.
-        unsafe { SliceMut::from_raw(table.start(index), table.len) }
+        unsafe { SliceMut::from_raw(table.start(index), table.len, table.observed) }
     }
 }
 
@@ -149,8 +151,9 @@ macro_rules! readers {
 
             /// The record at `index`, or `None` if that is out of bounds.
             #[inline(always)]
+            #[cfg_attr(not(target_os = "cuda"), track_caller)]
             pub fn get(&self, index: usize) -> Option<T> {
-                (index < self.0.len).then(|| self.read(index))
+                if index < self.0.len { Some(self.read(index)) } else { None }
             }
         }
 

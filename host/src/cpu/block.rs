@@ -7,7 +7,7 @@ use std::panic::Location;
 use std::ptr::NonNull;
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
-use warpscope_device::__private::{Line, Scheduler, Wait, enter_block};
+use warpscope_device::__private::{Line, Scheduler, Wait, enter_block, with_observer};
 use warpscope_device::warp;
 use warpscope_printer::__private::thread;
 
@@ -144,6 +144,10 @@ impl Block {
             for first in (0..self.threads.len()).step_by(LANES) {
                 let lanes = first..self.threads.len().min(first + LANES);
                 while let Some(replies) = warp_replies(&self.threads[lanes.clone()]) {
+                    let leader = self.threads[lanes.clone()].iter().flatten().next();
+                    if leader.is_some_and(|leader| matches!(leader.wait, Wait::WarpBarrier)) {
+                        with_observer(|observer| observer.barrier(lanes.clone()));
+                    }
                     lanes.clone().zip(replies).for_each(|(lane, reply)| self.release(lane, reply));
                 }
             }
@@ -153,6 +157,7 @@ impl Block {
             if self.threads.iter().all(Option::is_none) {
                 return;
             }
+            with_observer(|observer| observer.barrier(0..self.threads.len()));
             (0..self.threads.len()).for_each(|index| self.release(index, NOTHING));
         }
     }

@@ -7,7 +7,7 @@ use std::panic::Location;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use warpscope_device::__private::{Arg, Pointers, Scheduler, Wait, enter_block};
+use warpscope_device::__private::{Arg, Pointers, Scheduler, Wait, enter_block, is_observed};
 use warpscope_printer::__private::thread::{self, Launch};
 
 use super::{block, panics};
@@ -40,10 +40,37 @@ impl Row {
 pub unsafe fn run_row<A: Arg>(raw: *const u8, row: Row, body: impl Fn(A::Bound<'_>)) {
     // SAFETY: the caller's promise.
     let raw = unsafe { raw.cast::<A::Raw>().read_unaligned() };
+    // SAFETY: the caller's promise.
+    unsafe {
+        // Two copies, so that the usual one has no trace of the observer.
+        match is_observed() {
+            false => run_threads::<A, false>(&raw, row, &body),
+            true => run_observed::<A>(&{ raw }, row, &body),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Arg::bind`].
+#[inline(never)]
+unsafe fn run_observed<A: Arg>(raw: &A::Raw, row: Row, body: &impl Fn(A::Bound<'_>)) {
+    // SAFETY: the caller's promise.
+    unsafe { run_threads::<A, true>(raw, row, body) }
+}
+
+/// # Safety
+/// As for [`Arg::bind`].
+#[inline(always)]
+unsafe fn run_threads<A: Arg, const OBSERVED: bool>(
+    raw: &A::Raw,
+    row: Row,
+    body: &impl Fn(A::Bound<'_>),
+) {
     for x in row.xs {
         thread::set_id([x, row.y, row.z]);
+        let mut pointers = if OBSERVED { Pointers::OBSERVED } else { Pointers::NONE };
         // SAFETY: the caller's promise.
-        body(unsafe { A::bind(&raw, &mut { Pointers::NONE }) });
+        (*body)(unsafe { A::bind(raw, &mut pointers) });
     }
 }
 

@@ -143,7 +143,7 @@ fn forms(
         #constants
         unsafe fn __run(raw: *const u8, row: ::warpscope::__private::Row) {
             // SAFETY: the back end passes the bytes that the kernel's call was made with.
-            unsafe { ::warpscope::__private::run_row::<#args>(raw, row, #run) }
+            unsafe { ::warpscope::__private::run_row::<#args>(raw, row, #[inline(always)] #run) }
         }
         static __KERNEL: ::warpscope::__private::Kernel =
             ::warpscope::__private::Kernel::new(__SIGNATURE, __BLOCK, __PTX, __run).taking(&#part);
