@@ -23,6 +23,7 @@ pub mod math;
 mod observe;
 mod part;
 pub mod random;
+pub mod rays;
 mod slice;
 mod soa;
 mod value;
@@ -89,6 +90,12 @@ pub mod __private {
     pub use crate::soa::{ColumnKind, FieldVisitor, SoaBinder};
     pub use crate::value::form::{Field, Form, Makeup, value_at};
     pub use crate::value::layout::*;
+
+    /// The arrays of an acceleration structure.
+    pub mod rays {
+        pub use crate::rays::layout::*;
+        pub use crate::rays::private::*;
+    }
 
     /// The types that both preludes hold.
     pub mod vectors {

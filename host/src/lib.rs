@@ -82,6 +82,8 @@ mod pinned;
 mod port;
 #[cfg(not(target_os = "cuda"))]
 mod properties;
+#[cfg(all(not(target_os = "cuda"), feature = "ray-tracing"))]
+pub mod rays;
 #[cfg(not(target_os = "cuda"))]
 mod region;
 #[cfg(not(target_os = "cuda"))]

@@ -20,5 +20,6 @@ pub mod language;
 pub mod maths;
 pub mod panics;
 pub mod prints;
+pub mod rays;
 pub mod soa;
 pub mod warps;

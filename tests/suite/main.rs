@@ -30,6 +30,7 @@ mod native;
 mod panics;
 mod pictures;
 mod process;
+mod rays;
 mod ring;
 mod sampling;
 mod sinks;
@@ -65,6 +66,9 @@ fn main() -> std::process::ExitCode {
         panics::CASES,
         pictures::CASES,
         process::CASES,
+        rays::CASES,
+        rays::changes::CASES,
+        rays::edges::CASES,
         ring::CASES,
         sampling::CASES,
         sinks::CASES,

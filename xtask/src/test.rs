@@ -90,7 +90,7 @@ impl Checks {
             deny_warnings(self.with_cuda(ALL)?)?;
         }
         // The suite turns these on together, which would hide what one needs of another.
-        for feature in ["exr", "ndarray", "png", "window"] {
+        for feature in ["exr", "ndarray", "png", "ray-tracing", "window"] {
             deny_warnings(cargo(&format!("clippy --package warpscope --features {feature}")))?;
         }
         deny_warnings(cargo("clippy --package warpscope --features tracing,no-print,scalar-math"))

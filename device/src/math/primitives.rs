@@ -77,7 +77,7 @@ exact_operations!(f32 in reg32:
 
 instruction! {
     /// `-x` as an operand of [`mul_add`], into which ptxas folds it. LLVM would spend an `xor`.
-    pub(super) fn neg(x): f32 in reg32 = "neg.f32"
+    pub(crate) fn neg(x): f32 in reg32 = "neg.f32"
 }
 
 /// The same operations on `f64`.

@@ -1,0 +1,71 @@
+//! A test of a ray against a triangle that leaves no gap along shared edges.
+//!
+//! As in Woop, Benthin and Wald's "Watertight Ray/Triangle Intersection", the corners are sheared so
+//! that the ray runs along an axis. A corner lands on the same point for each triangle that has it,
+//! and the side of an edge on which the ray passes is then decided exactly.
+
+use glam::{Vec2, Vec3};
+
+use super::Ray;
+use super::layout::Rows;
+use crate::math::mul_add;
+use crate::math::primitives::neg;
+
+/// A ray with its axes turned, so that it runs mostly along the last.
+#[derive(Clone, Copy)]
+pub(super) struct Sheared {
+    axes: [u32; 3],
+    origin: Vec3,
+    slope: Vec2,
+    inverse_z: f32,
+}
+
+impl Sheared {
+    #[inline(always)]
+    pub fn new(ray: &Ray) -> Self {
+        let size = ray.direction.abs();
+        let (along_x, along_y) = (size.x > size.y.max(size.z), size.y > size.z);
+        let pick = |x, y, z| match (along_x, along_y) {
+            (true, _) => x,
+            (_, true) => y,
+            _ => z,
+        };
+        let turn = |Vec3 { x, y, z }| Vec3::new(pick(y, z, x), pick(z, x, y), pick(x, y, z));
+        let axes = match (along_x, along_y) {
+            (true, _) => [1, 2, 0],
+            (_, true) => [2, 0, 1],
+            _ => [0, 1, 2],
+        };
+        let inverse_z = turn(ray.direction.recip()).z;
+        let slope = turn(ray.direction).truncate() * -inverse_z;
+        Self { axes, origin: turn(ray.origin), slope, inverse_z }
+    }
+
+    /// The distance to the triangle, and the weights of its second and third corners. The distance
+    /// is NaN if the ray sees no area.
+    #[inline(always)]
+    pub fn meets(&self, corners: &Rows) -> Option<(f32, Vec2)> {
+        // Loading the rows in the order of the axes turns the corners for nothing.
+        let row = |axis: usize| corners.0[self.axes[axis].min(2) as usize];
+        let turned = Rows([row(0), row(1), row(2)]);
+        let shear = |corner: usize| {
+            let Vec3 { x, y, z } = turned.column(corner) - self.origin;
+            Vec3::new(mul_add(self.slope.x, z, x), mul_add(self.slope.y, z, y), z)
+        };
+        let (a, b, c) = (shear(0), shear(1), shear(2));
+        let (u, v, w) = (side(b, c), side(c, a), side(a, b));
+        if (u.min(v).min(w) < 0.0) & (u.max(v).max(w) > 0.0) {
+            return None;
+        }
+        let weights = Vec3::new(u, v, w) * (1.0 / (u + v + w));
+        let distance = weights.dot(Vec3::new(a.z, b.z, c.z)) * self.inverse_z;
+        Some((distance, Vec2::new(weights.y, weights.z)))
+    }
+}
+
+/// `p.x * q.y - p.y * q.x` by Kahan's method, which gets the sign right, under `fast_math` too.
+#[inline(always)]
+fn side(p: Vec3, q: Vec3) -> f32 {
+    let rounded = neg(p.y * q.x);
+    mul_add(p.x, q.y, rounded) - mul_add(p.y, q.x, rounded)
+}
