@@ -8,6 +8,7 @@
 
 mod application;
 mod cargo;
+mod checks;
 mod compile;
 mod dependency;
 mod directive;
@@ -36,6 +37,12 @@ pub use options::Options;
 use output::Output;
 use script::Script;
 use toolchain::Toolchain;
+
+/// What the `warpscope` command uses. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::checks::{Compiler, check_variable};
+}
 
 /// Compiles the calling package's library to PTX, which `#[kernel]` embeds.
 ///

@@ -79,7 +79,7 @@ impl Options {
         })
     }
 
-    fn resolve(&self, variable: impl Fn(&str) -> Option<String>) -> Result<Settings> {
+    pub(crate) fn resolve(&self, variable: impl Fn(&str) -> Option<String>) -> Result<Settings> {
         let source = |option: &str, own: Option<String>| match own {
             Some(text) => Source { name: format!("the option `{option}`"), text: Some(text) },
             None => {

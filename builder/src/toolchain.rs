@@ -35,14 +35,25 @@ impl Toolchain {
         lines.find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or("unknown")
     }
 
-    /// Finds rust-src's `library` folder, or says in one line how to get it. Either way, a later
-    /// change in the answer runs the build script again.
+    /// Does what [`Self::find_library_source`] does. A later change in the answer runs the build
+    /// script again.
     pub fn library_source(&self) -> std::result::Result<PathBuf, String> {
         directive::watch_variable(SOURCE_VARIABLE);
-        if let Some(chosen) = env::var_os(SOURCE_VARIABLE).filter(|value| !value.is_empty()) {
-            let chosen = PathBuf::from(chosen);
+        self.find_library_source().inspect_err(|_| match chosen_source() {
+            Some(chosen) => directive::watch(&chosen),
+            None => {
+                directive::watch(&self.sysroot.join("lib/rustlib"));
+                if let Some(cache) = user_cache().filter(|it| it.is_dir() || create_backdated(it)) {
+                    directive::watch(&cache);
+                }
+            }
+        })
+    }
+
+    /// Finds rust-src's `library` folder, or says in one line how to get it.
+    pub fn find_library_source(&self) -> std::result::Result<PathBuf, String> {
+        if let Some(chosen) = chosen_source() {
             return library_in(&chosen).ok_or_else(|| {
-                directive::watch(&chosen);
                 format!(
                     "{SOURCE_VARIABLE} names {}, which does not hold rust-src: correct it, or unset \
                      it and run `rustup component add rust-src`",
@@ -50,18 +61,15 @@ impl Toolchain {
                 )
             });
         }
-
-        let cache = user_cache();
-        let cached =
-            cache.as_ref().map(|dir| dir.join(format!("rust-src-{}", self.field("release"))));
-        library_in(&self.sysroot).or_else(|| library_in(&cached?)).ok_or_else(|| {
-            directive::watch(&self.sysroot.join("lib/rustlib"));
-            if let Some(cache) = cache.filter(|dir| dir.is_dir() || create_backdated(dir)) {
-                directive::watch(&cache);
-            }
-            "rust-src is not installed: run `rustup component add rust-src`".into()
-        })
+        let cached = || Some(user_cache()?.join(format!("rust-src-{}", self.field("release"))));
+        library_in(&self.sysroot)
+            .or_else(|| library_in(&cached()?))
+            .ok_or_else(|| "rust-src is not installed: run `rustup component add rust-src`".into())
     }
+}
+
+fn chosen_source() -> Option<PathBuf> {
+    env::var_os(SOURCE_VARIABLE).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 /// Accepts an installation prefix, a checkout of the compiler, or the `library` folder itself.

@@ -19,6 +19,8 @@ use crate::{Level, Words};
 pub struct Site {
     id: u64,
     descriptor: Vec<u8>,
+    /// How many of its last bytes hold the format.
+    format_len: usize,
     is_watch: bool,
     level: Option<Level>,
     module: String,
@@ -52,6 +54,7 @@ impl Site {
         if slots.len() < names.len() || (is_watch && names.len() != 1) {
             return Err(DecodeError::Descriptor);
         }
+        let before_format = reader.remaining();
         let message = parse::message(reader, &slots)?;
         let (id, keys) = (reader.hash(), json_keys(&names));
         let shortcuts = slots[..names.len()].iter().map(Shortcut::new).collect();
@@ -59,6 +62,7 @@ impl Site {
         Ok(Self {
             id,
             descriptor,
+            format_len: before_format - reader.remaining(),
             is_watch,
             level,
             module,
@@ -82,6 +86,11 @@ impl Site {
     /// The descriptor, without its padding.
     pub(crate) fn descriptor(&self) -> &[u8] {
         &self.descriptor
+    }
+
+    /// The format string in its encoded form, which says nothing of places, names or types.
+    pub fn format(&self) -> &[u8] {
+        &self.descriptor[self.descriptor.len() - self.format_len..]
     }
 
     /// The watch's name, if this is a `watch!`.

@@ -17,6 +17,7 @@ mod queue;
 mod reader;
 mod record;
 mod render;
+pub mod review;
 mod ring;
 mod settings;
 mod sink;

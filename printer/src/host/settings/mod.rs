@@ -1,6 +1,7 @@
 //! A Printer's settings: from its builder, else from the environment, else the defaults.
 
 mod builder;
+pub mod filter;
 mod log;
 mod parse;
 mod plan;

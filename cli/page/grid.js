@@ -1,0 +1,61 @@
+/** Where the threads of a dispatch lie on the map. One axis is folded into rows; z makes slices. */
+class Grid {
+  /** @param {[number, number, number]} size */
+  constructor(size) {
+    const [width, height, depth] = size;
+    this.size = size;
+    this.axes = depth > 1 ? 3 : height > 1 ? 2 : 1;
+    this.folded = this.axes === 1 && width > 32;
+    this.columns = this.folded ? 2 ** Math.ceil(Math.log2(width) / 2) : width;
+    this.rows = this.folded ? Math.ceil(width / this.columns) : height;
+    this.sliceLength = width * height;
+    this.length = width * height * depth;
+  }
+
+  /**
+   * @param {number} thread
+   * @returns {[number, number, number]} Its column, row and slice.
+   */
+  cell(thread) {
+    const inSlice = thread % this.sliceLength;
+    return [inSlice % this.columns, Math.floor(inSlice / this.columns), Math.floor(thread / this.sliceLength)];
+  }
+
+  /**
+   * @param {number} column
+   * @param {number} row
+   * @param {number} slice
+   * @returns {?number}
+   */
+  thread(column, row, slice) {
+    const inSlice = row * this.columns + column;
+    const inside = column >= 0 && column < this.columns && row >= 0 && inSlice < this.sliceLength;
+    return inside && slice >= 0 && slice < this.size[2] ? slice * this.sliceLength + inSlice : null;
+  }
+
+  /**
+   * As `WARPSCOPE_THREAD` takes it.
+   * @param {number} thread
+   * @returns {string}
+   */
+  name(thread) {
+    return this.folded ? String(thread) : this.cell(thread).slice(0, this.axes).join(",");
+  }
+
+  /**
+   * @param {string} text
+   * @returns {?number}
+   */
+  parse(text) {
+    if (!/^[([\s]*\d+([,\s]+\d+){0,2}[)\]\s]*$/.test(text)) return null;
+    const [x, y = 0, z = 0] = (text.match(/\d+/g) ?? []).map(Number);
+    const [width, height, depth] = this.size;
+    return x < width && y < height && z < depth ? (z * height + y) * width + x : null;
+  }
+
+  /** @returns {string} */
+  describe() {
+    const size = this.size.slice(0, this.axes).map((axis) => axis.toLocaleString("en")).join(" × ");
+    return `${size} thread${this.length === 1 ? "" : "s"}${this.folded ? `, in rows of ${this.columns}` : ""}`;
+  }
+}

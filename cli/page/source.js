@@ -1,0 +1,82 @@
+// The source, with what the chosen thread said under the lines that said it.
+
+/**
+ * @typedef {object} Remark
+ * @property {Site} site
+ * @property {string} message
+ */
+
+const MOST_REMARKS_A_LINE = 3;
+const TOKENS = new RegExp(
+  String.raw`(//.*)|("(?:[^"\\]|\\.)*")|\b(?:as|break|const|continue|else|enum|fn|for|if|impl|in|let|loop|match|mod|mut|pub|return|self|static|struct|trait|type|unsafe|use|where|while)\b`,
+  "g",
+);
+
+class SourcePane {
+  #pane = part("source");
+  #file = -1;
+  /** @type {HTMLElement[]} */
+  #lines = [];
+
+  /**
+   * @param {?Site} site The line to show.
+   * @param {Remark[]} remarks
+   */
+  show(site, remarks) {
+    if (site && site.file !== this.#file) this.#open(site.file);
+    this.#pane.querySelectorAll(".said").forEach((said) => said.remove());
+    this.#pane.querySelectorAll(".line:not([class='line'])").forEach((line) => (line.className = "line"));
+
+    /** @type {Map<number, Remark[]>} */
+    const byLine = new Map();
+    for (const remark of remarks.filter(({ site }) => site.file === this.#file)) {
+      const all = byLine.get(remark.site.line) ?? [];
+      byLine.set(remark.site.line, all);
+      all.push(remark);
+    }
+    for (const [number, all] of byLine) {
+      const texts = all.slice(0, MOST_REMARKS_A_LINE).map(({ message }) => message.split("\n", 1)[0]);
+      if (all.length > texts.length) texts.push("… and more in the log");
+      const { level } = all[0].site;
+      this.#lines[number - 1]?.classList.add(level);
+      this.#lines[number - 1]?.after(make("div", `said ${level}`, texts.join("\n")));
+    }
+
+    const line = site && this.#lines[site.line - 1];
+    if (!line) return;
+    line.classList.add("chosen");
+    const [top, height] = [line.offsetTop - this.#pane.scrollTop, this.#pane.clientHeight];
+    if (top < 20 || top > height - 100) this.#pane.scrollTop = line.offsetTop - height / 3;
+  }
+
+  /** @param {number} file */
+  #open(file) {
+    const { path, text } = INDEX.files[file];
+    this.#file = file;
+    part("file").textContent = path;
+    this.#lines = text === null ? [] : text.trimEnd().split(/\r?\n/).map(sourceLine);
+    this.#pane.replaceChildren();
+    this.#lines.forEach((line) => this.#pane.append(line));
+    if (text === null) {
+      this.#pane.append(make("p", "empty", "The capture lacks this file: its run could not find it."));
+    }
+  }
+}
+
+/**
+ * @param {string} text
+ * @param {number} index
+ * @returns {HTMLElement}
+ */
+function sourceLine(text, index) {
+  const line = make("div", "line");
+  line.dataset.number = String(index + 1);
+  let done = 0;
+  for (const token of text.matchAll(TOKENS)) {
+    const kind = token[1] ? "comment" : token[2] ? "string" : "keyword";
+    line.append(text.slice(done, token.index), make("span", kind, token[0]));
+    done = token.index + token[0].length;
+  }
+  line.append(text.slice(done));
+  return line;
+}

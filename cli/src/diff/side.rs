@@ -1,0 +1,42 @@
+//! One of the two runs, read in the order of its dispatches and threads.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::Result;
+use warpscope_printer::capture::Dispatch;
+use warpscope_printer::{Order, Record};
+
+use crate::reading::{self, Key, Reading};
+use crate::selection::Selection;
+
+/// A dispatch, and a thread's z, y and x.
+pub type Position = (Key, [u32; 3]);
+
+pub struct Side {
+    pub reading: Reading,
+    head: Option<(Rc<Dispatch>, Record)>,
+    pub position: Option<Position>,
+}
+
+impl Side {
+    pub fn open(path: &Path, selection: Selection) -> Result<Self> {
+        let reading = Reading::open(path, Order::Thread, selection)?;
+        Ok(Self { reading, head: None, position: None })
+    }
+
+    pub fn advance(&mut self) -> Result<()> {
+        self.head = self.reading.next()?;
+        self.position = self.head.as_ref().map(|(dispatch, record)| {
+            let [x, y, z] = record.thread().into();
+            (reading::key(dispatch), [z, y, x])
+        });
+        Ok(())
+    }
+
+    /// The next record, if it is this thread's.
+    pub fn record_at(&self, position: Position) -> Option<(&Dispatch, &Record)> {
+        let (dispatch, record) = self.head.as_ref().filter(|_| self.position == Some(position))?;
+        Some((dispatch, record))
+    }
+}

@@ -1,0 +1,62 @@
+//! The `warpscope` command.
+
+mod diff;
+mod doctor;
+mod new;
+mod numbers;
+mod output;
+mod reading;
+mod selection;
+mod show;
+mod stats;
+mod view;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Reads captures of warpscope kernels, checks the machine and starts projects.
+///
+/// A program makes a capture when it runs with WARPSCOPE_CAPTURE=FILE.
+#[derive(Parser)]
+#[command(name = "warpscope", version)]
+enum Command {
+    /// Print a capture's records
+    Show(show::Arguments),
+    /// Summarise each call site of a capture
+    Stats(stats::Arguments),
+    /// Write a capture as one web page: heat maps, logs and source
+    View(view::Arguments),
+    /// Name the first thread and call site at which two captures differ
+    ///
+    /// The status is 0 if they agree, 1 if they differ, and 2 if one cannot be read.
+    Diff(diff::Arguments),
+    /// Check the toolchain, driver, GPU and variables, and say how to mend each
+    Doctor,
+    /// Make a project that runs
+    New(new::Arguments),
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(code) => code,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::note(format_args!("error: {error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Diff(arguments) => return diff::run(arguments),
+        Command::Doctor => return doctor::run(),
+        Command::New(arguments) => new::run(arguments)?,
+        Command::Show(arguments) => show::run(arguments)?,
+        Command::Stats(arguments) => stats::run(arguments)?,
+        Command::View(arguments) => view::run(arguments)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,138 @@
+//! `warpscope show`: what the run would have printed.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ColorChoice, ValueEnum};
+use warpscope_printer::__private::review::{Renderer, defuse};
+use warpscope_printer::{Order, Record};
+
+use crate::output::{self, Format};
+use crate::reading::{self, Reading};
+use crate::selection::{Selection, Watches};
+
+const BUFFER: usize = 64 << 10;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The capture
+    file: PathBuf,
+    /// The order of the records
+    #[arg(long, default_value = "arrival")]
+    order: Sorting,
+    /// How they are written
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// Whether text is coloured; `auto` is on a terminal, unless NO_COLOR is set
+    #[arg(long, default_value = "auto", value_name = "WHEN")]
+    color: ColorChoice,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Sorting {
+    /// As they were written
+    Arrival,
+    /// By dispatch and thread, x fastest
+    Thread,
+}
+
+pub fn run(Arguments { file, order, format, color, mut selection }: Arguments) -> Result<()> {
+    let hides_watches = selection.watch.is_none();
+    selection.watch.get_or_insert(Watches::Named(Vec::new()));
+    let mut screen = Screen::new(format, color, selection.text.take());
+    let order = if order == Sorting::Thread { Order::Thread } else { Order::Arrival };
+    let mut reading = Reading::open(&file, order, selection)?;
+
+    let copied = screen.copy(&mut reading);
+    // What lies before any damage is shown too.
+    screen.end_lines();
+    screen.flush()?;
+    reading.panics.iter().for_each(output::note);
+    copied?;
+    reading.gaps().into_iter().chain(reading.unmet_names()).for_each(output::note);
+    if hides_watches && screen.written == 0 && !reading.watches.is_empty() {
+        output::note("there is nothing to show but watches, which `--watch all` shows");
+    }
+    Ok(())
+}
+
+struct Screen {
+    renderer: Renderer,
+    format: Format,
+    terminal: bool,
+    /// Matched here, against whole lines, since several `print!`s may make one.
+    text: Option<String>,
+    out: Vec<u8>,
+    written: usize,
+}
+
+impl Screen {
+    fn new(format: Format, color: ColorChoice, text: Option<String>) -> Self {
+        let terminal = std::io::stdout().is_terminal();
+        let colour = match color {
+            ColorChoice::Auto => {
+                terminal && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty())
+            }
+            choice => choice == ColorChoice::Always,
+        };
+        let renderer = match format {
+            Format::Text => Renderer::text(terminal, colour),
+            Format::Json => Renderer::json(),
+        };
+        Self { renderer, format, terminal: terminal || colour, text, out: Vec::new(), written: 0 }
+    }
+
+    fn copy(&mut self, reading: &mut Reading) -> Result<()> {
+        let mut last = None;
+        while let Some((dispatch, record)) = reading.next()? {
+            let key = Some(reading::key(&dispatch));
+            if std::mem::replace(&mut last, key) != key {
+                self.end_lines();
+            }
+            self.write(&record);
+            if self.out.len() >= BUFFER {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, record: &Record) {
+        let start = self.out.len();
+        if self.format == Format::Text && record.level().is_none() && record.watch().is_none() {
+            self.renderer.write(record, &mut self.out);
+            self.sift_lines(start);
+        } else if self.text.as_ref().is_none_or(|text| record.message().contains(text)) {
+            self.renderer.write(record, &mut self.out);
+        }
+    }
+
+    fn end_lines(&mut self) {
+        let start = self.out.len();
+        self.renderer.finish(&mut self.out);
+        self.sift_lines(start);
+    }
+
+    /// Filters bare lines, and keeps a terminal from obeying them: the file may be anyone's.
+    fn sift_lines(&mut self, start: usize) {
+        if self.text.is_none() && !self.terminal {
+            return;
+        }
+        let bytes = self.out.split_off(start);
+        for line in String::from_utf8_lossy(&bytes).split_inclusive('\n') {
+            if self.text.as_ref().is_none_or(|text| line.contains(text)) {
+                self.out.extend(if self.terminal { defuse(line) } else { line.into() }.bytes());
+            }
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.written += self.out.len();
+        let written = output::write(&self.out);
+        self.out.clear();
+        written
+    }
+}

@@ -1,0 +1,72 @@
+//! Kernels whose captures the tests read. They run on the CPU alone.
+
+use warpscope::device::prelude::*;
+use warpscope::device::prelude::{print, println};
+
+pub const HOSTILE: &str = "</script><img src=x onerror=alert(1)><!-- &amp; \u{1b}[2J é";
+
+#[derive(Clone, Copy, Printable)]
+pub struct Particle {
+    pub pos: Vec3,
+    pub hit: Option<u32>,
+}
+
+/// Threads from `odd` on use `value`, and the others 1.
+#[kernel]
+pub fn step(odd: u32, value: f32) {
+    let i = dispatch_id().x;
+    let y = if i >= odd { value } else { 1.0 };
+    info!("begin {i}");
+    let p = Particle { pos: Vec3::new(i as f32, y, 0.0), hit: Some(i) };
+    debug!("moved {p:?} at {:p}", &p);
+}
+
+#[kernel]
+pub fn levels() {
+    let UVec3 { x, y, .. } = dispatch_id();
+    print!("row {y}, ");
+    warn!("careful {x}");
+    println!("column {x}");
+    trace!("detail");
+}
+
+#[kernel]
+pub fn branch(left: u32) {
+    if dispatch_id().x < left {
+        println!("same text");
+    } else {
+        // The call above, in another place.
+        println!("same text");
+    }
+}
+
+#[kernel]
+pub fn repeat(thread: u32, times: u32) {
+    for round in 0..if dispatch_id().x == thread { times } else { 1 } {
+        println!("round {round}");
+    }
+}
+
+#[kernel]
+pub fn fail(first: u32, last: u32, speak: bool) {
+    let i = dispatch_id().x;
+    if speak {
+        info!("trying {i}");
+    }
+    if (first..=last).contains(&i) {
+        core::panic!("thread {i} gave up");
+    }
+}
+
+#[kernel]
+pub fn hostile() {
+    // </script><script>alert(2)</script>
+    println!("{}", HOSTILE);
+    error!("{}", HOSTILE);
+}
+
+#[kernel]
+pub fn volume() {
+    let UVec3 { x, y, z } = dispatch_id();
+    info!("cell {x} {y} {z}");
+}

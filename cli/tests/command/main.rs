@@ -1,0 +1,34 @@
+//! Runs the `warpscope` command as users do.
+
+mod after;
+mod browser;
+mod diff;
+mod doctor;
+mod kernels;
+mod new;
+mod show;
+mod stats;
+mod support;
+mod view;
+
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+
+fn main() -> ExitCode {
+    if std::env::var_os(doctor::OPEN_A_DEVICE).is_some() {
+        return ExitCode::from(u8::from(warpscope::Device::best().is_err()));
+    }
+    let no_browser = browser::find().is_none();
+    if no_browser && std::env::var("CI").is_ok_and(|ci| ci == "true") {
+        eprintln!("error: CI may not skip the page's tests: put chromium on PATH, or set CHROMIUM");
+        return ExitCode::FAILURE;
+    }
+    let areas = [diff::CASES, doctor::CASES, new::CASES, show::CASES, stats::CASES, view::CASES];
+    let trials = areas.into_iter().flatten().map(|&(path, body)| {
+        let name = path.trim_start_matches("command::");
+        Trial::test(name, move || body().map_err(|error| format!("{error:#}").into()))
+            .with_ignored_flag(no_browser && name.contains("in_chromium"))
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
