@@ -46,12 +46,12 @@ pub use soa::{Soa, SoaMut, SoaRef};
 pub use value::Value;
 pub use warpscope_macros::Soa;
 pub use warpscope_macros::{Args, Printable, Value, kernel};
-pub use warpscope_printer::schema::{Formatted, Printable};
+pub use warpscope_printer::schema::{Formatted, Printable, Watchable};
 pub use wide::ReadArray;
 
 /// Everything that kernels commonly use.
 pub mod prelude {
-    pub use warpscope_printer::{dbg, debug, error, info, print, println, trace, warn};
+    pub use warpscope_printer::{dbg, debug, error, info, print, println, trace, warn, watch};
 
     pub use crate::__private::vectors::*;
     pub use crate::atomic::{self, Atomic};

@@ -76,6 +76,7 @@ impl From<warpscope_printer::Error> for Error {
     fn from(error: warpscope_printer::Error) -> Self {
         let kind = match error.kind() {
             warpscope_printer::ErrorKind::Setting => ErrorKind::Setting,
+            warpscope_printer::ErrorKind::Watch => ErrorKind::InvalidUse,
             warpscope_printer::ErrorKind::Sink => ErrorKind::Sink,
             _ => ErrorKind::Io,
         };

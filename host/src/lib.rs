@@ -108,6 +108,8 @@ mod transfer;
 mod turn;
 #[cfg(not(target_os = "cuda"))]
 mod view;
+#[cfg(not(target_os = "cuda"))]
+mod watch;
 
 on_host! {
     pub use batch::Batch;
@@ -132,6 +134,7 @@ on_host! {
 
     /// Where the output of kernels goes, and what it is made of.
     pub mod printer {
+        pub use warpscope_printer::{HeatMap, Watch, WatchCollector, WatchSummary};
         pub use warpscope_printer::{
             Composite, Data, Error, ErrorKind, Format, FromRecord, Label, Level, Order, Overflow, Panic, Printer,
             PrinterBuilder, Record, capture,

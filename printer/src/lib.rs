@@ -17,6 +17,8 @@ mod level;
 mod macros;
 #[doc(hidden)]
 pub mod schema;
+#[cfg(not(target_os = "cuda"))]
+mod watch;
 mod wire;
 mod words;
 mod writer;
@@ -28,8 +30,10 @@ pub use host::{
     Error, ErrorKind, Format, Label, Order, Overflow, Panic, Printer, PrinterBuilder, Record,
 };
 pub use level::Level;
-pub use schema::{Formatted, Printable};
+pub use schema::{Formatted, Printable, Watchable};
 pub use warpscope_macros::PrinterPrintable as Printable;
+#[cfg(not(target_os = "cuda"))]
+pub use watch::{HeatMap, Watch, WatchCollector, WatchSummary};
 #[doc(hidden)]
 pub use words::Encoder;
 #[cfg(not(target_os = "cuda"))]

@@ -130,6 +130,30 @@ macro_rules! trace {
     };
 }
 
+/// Records a value from every thread, for the host to get as an array shaped like the dispatch.
+///
+/// It is off until `WARPSCOPE_WATCH`, a capture or the host program asks for its name. The value
+/// must be [`Watchable`](crate::Watchable), and is evaluated even while the watch is off.
+///
+/// ```
+/// # use warpscope_printer::watch;
+/// let (normal, distance) = (glam::Vec3::Y, 2.5f32);
+/// watch!(depth = distance.ln());
+/// watch!(normal, is_far = distance > 100.0);
+/// ```
+#[macro_export]
+macro_rules! watch {
+    ($name:ident $(,)?) => {
+        $crate::watch!($name = $name)
+    };
+    ($name:ident = $value:expr $(,)?) => {
+        $crate::schema::expand_print!($crate, watch, $name, $value)
+    };
+    ($($name:ident $(= $value:expr)?),+ $(,)?) => {{
+        $($crate::watch!($name $(= $value)?);)+
+    }};
+}
+
 /// Encodes like [`print!`](crate::print), but returns the record as a `decode::Encoded`.
 #[doc(hidden)]
 #[macro_export]

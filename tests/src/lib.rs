@@ -23,3 +23,4 @@ pub mod prints;
 pub mod rays;
 pub mod soa;
 pub mod warps;
+pub mod watches;

@@ -37,6 +37,8 @@ mod sinks;
 mod soa;
 mod streams;
 mod warps;
+mod watch_files;
+mod watches;
 
 fn main() -> std::process::ExitCode {
     harness::run(&[
@@ -75,5 +77,7 @@ fn main() -> std::process::ExitCode {
         soa::CASES,
         streams::CASES,
         warps::CASES,
+        watch_files::CASES,
+        watches::CASES,
     ])
 }

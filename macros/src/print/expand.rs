@@ -15,12 +15,13 @@ pub fn print(print: &Print) -> TokenStream {
             let level = ident(level);
             quote!(::core::option::Option::Some(#krate::Level::#level))
         }
-        Mode::Plain | Mode::Encode => quote!(::core::option::Option::None),
+        Mode::Plain | Mode::Watch | Mode::Encode => quote!(::core::option::Option::None),
     };
     let send = match print.mode {
         Mode::Encode => quote!(#krate::decode::Encoded::new),
-        Mode::Plain | Mode::Level(_) => quote!(#krate::schema::send),
+        Mode::Plain | Mode::Watch | Mode::Level(_) => quote!(#krate::schema::send),
     };
+    let is_watch = matches!(print.mode, Mode::Watch);
     let values = print.arguments.iter().map(|argument| {
         let value = &argument.value;
         quote_spanned!(at(argument.span)=> &(#value))
@@ -39,6 +40,7 @@ pub fn print(print: &Print) -> TokenStream {
 
                 impl #krate::schema::Format for __Print {
                     const LEVEL: ::core::option::Option<#krate::Level> = #level;
+                    const IS_WATCH: ::core::primitive::bool = #is_watch;
                     const MODULE: &'static ::core::primitive::str = ::core::module_path!();
                     const LOCATION: (
                         &'static ::core::primitive::str,

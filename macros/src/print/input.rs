@@ -4,7 +4,7 @@
 //! Groups are passed through untouched, which keeps their spacing for `stringify!`.
 
 use proc_macro2::{Delimiter, Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Error, Result};
 
@@ -16,6 +16,8 @@ pub enum Mode {
     Plain,
     /// A macro with this variant of `Level`.
     Level(&'static str),
+    /// `watch!`
+    Watch,
     /// `__encode!`
     Encode,
 }
@@ -48,6 +50,7 @@ impl Input {
             "info" | "dbg" => Mode::Level("Info"),
             "debug" => Mode::Level("Debug"),
             "trace" => Mode::Level("Trace"),
+            "watch" => Mode::Watch,
             "encode" => Mode::Encode,
             _ => return Err(misuse()),
         };
@@ -58,6 +61,22 @@ impl Input {
             let format = FormatString::labelled(label.clone(), " = {:#?}", span);
             let arguments = vec![Argument { name: None, value, label, span }];
             return Ok(Self { krate, mode, format, arguments });
+        }
+
+        if called == "watch" {
+            let (name, value) = parts.next().zip(parts.next()).ok_or_else(misuse)?;
+            let span = locate(&value);
+            let mut located = krate.clone();
+            located.set_span(krate.span().located_at(span));
+            let value = quote_spanned!(span=> *#located::schema::watched(&(#value)));
+            let named = Argument::named(&syn::parse2(name)?, value, span);
+            let format = FormatString::labelled(named.label.clone(), " = {:?}", span);
+            return Ok(Self {
+                krate,
+                mode,
+                format,
+                arguments: vec![Argument { name: None, ..named }],
+            });
         }
 
         let mut format = match parts.next() {

@@ -43,21 +43,24 @@ struct Held {
 }
 
 impl CaptureFile {
-    /// Makes sure that the file can be written. It is emptied only when a stream first uses it.
-    pub fn open(path: &Path) -> Result<Arc<Self>, Error> {
-        let refuse = |error| Error::new(ErrorKind::Io, cannot_write(path, &error));
-        let mut files = lock(&FILES);
-        if let Some(known) = path.canonicalize().ok().and_then(|path| files.get(&path)) {
-            return Ok(known.clone());
+    /// Makes sure that the file can be written. It is made or emptied only when a stream first uses
+    /// it, since a device's first printer may well be replaced before then.
+    pub fn open(given: &Path) -> Result<Arc<Self>, Error> {
+        let refuse = |error| Error::new(ErrorKind::Io, cannot_write(given, &error));
+        let path = std::path::absolute(given).map_err(refuse)?;
+        let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let path = path.canonicalize().ok().or_else(in_folder).unwrap_or(path);
+        let new = || Arc::new(Self { path: path.clone(), state: Mutex::default() });
+        let file = lock(&FILES).entry(path.clone()).or_insert_with(new).clone();
+        if let output @ None = &mut lock(&file.state).output {
+            let is_new = path.symlink_metadata().is_err();
+            // Closing a pipe would end it for its reader.
+            *output = Some(Output::open(&path).map_err(refuse)?).filter(|it| !it.is_regular);
+            if is_new {
+                std::fs::remove_file(&path).map_err(refuse)?;
+            }
         }
-        let output = Output::open(path).map_err(refuse)?;
-        // A pipe may have no name of its own.
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        let file = files
-            .entry(path.clone())
-            .or_insert_with(|| Arc::new(Self { path, state: Mutex::default() }));
-        lock(&file.state).output.get_or_insert(output);
-        Ok(file.clone())
+        Ok(file)
     }
 
     /// Adds a stream, and gives its device's number in the file.
@@ -152,10 +155,7 @@ impl State {
         if self.failure.is_some() && self.len > 0 && unchanged() {
             return Ok(true);
         }
-        let output = match self.output.take() {
-            Some(output) if !output.is_regular || path.exists() => output,
-            _ => Output::open(path)?,
-        };
+        let output = self.output.take().map_or_else(|| Output::open(path), Ok)?;
         self.output.insert(output).resume(self.len)
     }
 

@@ -82,6 +82,21 @@ impl Node {
         Self { kind, fixed }
     }
 
+    /// The kind of its numbers and their shape, if it is a block of numbers of one kind.
+    pub fn numbers(&self) -> Option<(Scalar, Vec<usize>)> {
+        let (len, (scalar, mut shape)) = match &self.kind {
+            Kind::Scalar(scalar) => return Some((*scalar, Vec::new())),
+            Kind::List(element, len) => ((*len)?, element.numbers()?),
+            Kind::Struct(Variant { fields, .. }) => {
+                let each = fields.iter().map(Self::numbers);
+                (fields.len(), each.reduce(|a, b| if a == b { a } else { None })??)
+            }
+            _ => return None,
+        };
+        shape.insert(0, len);
+        Some((scalar, shape))
+    }
+
     /// Passes over one value. A value of no fixed size takes at least a word, so this ends.
     pub fn skip(&self, words: &mut Words<'_>) -> Result<()> {
         match (&self.kind, self.fixed) {

@@ -12,6 +12,7 @@ use super::node::{self, Slot};
 use super::shortcut::Shortcut;
 use super::{CUT_MARK, Data, DecodeError, Word, json, parse, read};
 use crate::level::WATCH;
+use crate::schema::Scalar;
 use crate::{Level, Words};
 
 /// One print in a kernel's source, for one set of argument types.
@@ -97,6 +98,11 @@ impl Site {
     #[inline]
     pub fn watch(&self) -> Option<&str> {
         self.is_watch.then(|| self.value_name(0))
+    }
+
+    /// What the first argument is, if it is a block of numbers of one kind.
+    pub(crate) fn numbers(&self) -> Option<(Scalar, Vec<usize>)> {
+        self.slots.first()?.node.numbers()
     }
 
     /// The level. `print!` and `println!` have none.

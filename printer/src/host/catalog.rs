@@ -35,6 +35,11 @@ pub(crate) fn site(id: u64) -> Option<&'static Site> {
     lock(&SITES).get(&id).copied()
 }
 
+/// The names of the watches.
+pub(crate) fn watches() -> BTreeSet<&'static str> {
+    lock(&SITES).values().filter_map(|site| site.watch()).collect()
+}
+
 /// Gives a kernel a number, which is never 0.
 pub fn add_kernel(name: &'static str) -> u32 {
     let mut kernels = lock(&KERNELS);

@@ -15,6 +15,7 @@ use super::queue::Queue;
 use super::render::Style;
 use super::settings::Order;
 use super::sort::Sorter;
+use super::watching::Watching;
 use super::{Printer, Record, catalog, lock, notice, poller};
 use crate::capture::Tap;
 
@@ -48,6 +49,7 @@ impl Pipeline {
                 dispatch: None,
                 labels: Labels::default(),
                 lines: Lines::default(),
+                watching: Watching::default(),
                 texts: Vec::new(),
             },
         }
@@ -125,6 +127,7 @@ struct Delivery {
     tap: Option<Arc<Tap>>,
     limit: Option<Limit>,
     lines: Lines,
+    watching: Watching,
     /// Buffers for text, kept between rounds.
     texts: Vec<Vec<u8>>,
 }
@@ -161,10 +164,13 @@ impl Delivery {
                 let (shown, size) = (header.lanes, self.size);
                 let mut chunk = Chunk { header, at, shown, site, kernel, size, labels };
                 // The device's filter is exact unless a kernel prints from very many modules.
-                if !self.printer.settings().log.allows(site.level(), site.module()) {
+                if !self.printer.settings().log.allows_site(site) {
                     continue;
                 }
-                if let Some(limit) = &mut self.limit {
+                if let Some(name) = site.watch() {
+                    self.watching.add(&self.printer, name, batch, &chunk);
+                    chunk.shown *= u32::from(self.tap.is_some());
+                } else if let Some(limit) = &mut self.limit {
                     limit.apply(&mut chunk);
                 }
                 if chunk.shown > 0 {
@@ -196,6 +202,7 @@ impl Delivery {
         if let Some(limit) = &mut self.limit {
             limit.finish();
         }
+        self.watching.end_dispatch(&self.printer);
     }
 
     fn write(&mut self, mut pieces: Vec<Piece>) {
@@ -203,9 +210,11 @@ impl Delivery {
         let printer = self.printer.clone();
         if let Some(tap) = &self.tap {
             tap.write(&pieces, &printer);
-        }
-        if printer.sink().is_nowhere() {
-            return;
+            self.heartbeat.fetch_add(1, Relaxed);
+            if printer.sink().is_nowhere() {
+                return;
+            }
+            pieces.iter_mut().for_each(|it| it.chunks.retain(|chunk| chunk.site.watch().is_none()));
         }
         let Some(style) = printer.sink().style() else {
             return pieces.iter().for_each(|piece| self.call_back(piece, &[]));

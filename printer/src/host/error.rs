@@ -15,6 +15,8 @@ pub enum ErrorKind {
     Io,
     /// A file is not a capture, is damaged, or is of a newer version.
     Capture,
+    /// A watch was never reached, is of another type than was asked for, or makes no array.
+    Watch,
 }
 
 /// An error of a [`Printer`](crate::Printer). Its `Debug` reads like its `Display`.

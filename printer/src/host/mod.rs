@@ -25,6 +25,7 @@ pub(crate) mod sort;
 mod spill;
 #[cfg(feature = "tracing")]
 mod tracing;
+mod watching;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -37,7 +38,9 @@ pub use printer::Printer;
 pub use record::Record;
 pub(crate) use render::print_directly;
 pub use ring::mapped_size;
+pub(crate) use settings::Names;
 pub use settings::{Format, LogFilter, Order, Overflow, Plan, PrinterBuilder};
+pub(crate) use sink::guard;
 pub use sink::in_sink;
 
 /// Locks a mutex whose data stays consistent even if a holder panics.

@@ -27,6 +27,7 @@ pub struct Outlet {
     shared: Arc<Shared>,
     printer: Printer,
     tap: Option<Arc<Tap>>,
+    needs_sizes: bool,
     /// [`Queue::pushed`] when the last flush ended with nothing held back.
     flushed: AtomicU64,
 }
@@ -87,7 +88,8 @@ impl Outlet {
             ended: AtomicU32::new(0),
         });
         poller::watch(&shared);
-        Self { shared, printer, tap, flushed: AtomicU64::new(0) }
+        let needs_sizes = tap.is_some() || settings.makes_arrays();
+        Self { shared, printer, tap, needs_sizes, flushed: AtomicU64::new(0) }
     }
 
     /// Where the records go.
@@ -111,7 +113,7 @@ impl Outlet {
     /// Notes the size of the dispatches from `first_dispatch` on, before one is launched.
     #[inline]
     pub fn announce(&self, first_dispatch: u64, size: [u32; 3]) {
-        if self.tap.is_some() {
+        if self.needs_sizes {
             lock(&self.shared.labels).set_size(first_dispatch, size);
         }
     }
@@ -209,7 +211,7 @@ impl Outlet {
             }
             pipeline.end_before(next_dispatch);
             pipeline.report_losses(queue);
-            result = self.printer.sink().take_error();
+            result = self.printer.flush();
             if !pipeline.has_open_dispatch() {
                 lock(&shared.labels).advance(next_dispatch);
                 self.flushed.store(pushed, SeqCst);

@@ -14,7 +14,7 @@ use super::loss::Losses;
 use super::render::Style;
 use super::settings::{Order, Overflow, Plan, PrinterBuilder, Settings, names_kernel};
 use super::sink::{Sink, Target};
-use super::{Record, lock, notice};
+use super::{Error, Record, lock, notice};
 use crate::decode::Site;
 
 /// Fewer records than this are formatted sooner than other threads wake.
@@ -36,11 +36,12 @@ const WORTH_THREADS: usize = 4096;
 #[derive(Clone)]
 pub struct Printer(Arc<Inner>);
 
+#[derive(Clone)]
 struct Inner {
     settings: Settings,
-    sink: Sink,
-    pool: OnceLock<Option<ThreadPool>>,
-    lost: AtomicU64,
+    sink: Arc<Sink>,
+    pool: Arc<OnceLock<Option<ThreadPool>>>,
+    lost: Arc<AtomicU64>,
     /// The paths of the kernels dispatched, kept only to notice a misspelt filter.
     kernels: Arc<KernelLog>,
 }
@@ -69,11 +70,16 @@ impl Printer {
     fn with_log(settings: Settings, sink: Sink, kernels: Arc<KernelLog>) -> Self {
         Self(Arc::new(Inner {
             settings,
-            sink,
-            pool: OnceLock::new(),
-            lost: AtomicU64::new(0),
+            sink: Arc::new(sink),
+            pool: Arc::default(),
+            lost: Arc::default(),
             kernels,
         }))
+    }
+
+    /// The same sink, under other settings.
+    pub(crate) fn with_settings(&self, settings: Settings) -> Self {
+        Self(Arc::new(Inner { settings, ..Inner::clone(&self.0) }))
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -105,6 +111,14 @@ impl Printer {
         }
     }
 
+    /// Saves the watches that wait for it, and gives the first error since the last call.
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        for watcher in &self.settings().watchers {
+            watcher.flush().unwrap_or_else(|error| self.sink().fail(error));
+        }
+        self.sink().take_error()
+    }
+
     pub(crate) fn report_sink_losses(&self) {
         self.report(self.sink().take_losses(), "the sink failed");
     }
@@ -120,13 +134,15 @@ impl Printer {
     /// Whether output waits for the end of each dispatch, which the stream must then signal.
     #[inline]
     pub fn waits_for_ends(&self) -> bool {
-        self.settings().order == Order::Thread || self.settings().limit.is_some()
+        let settings = self.settings();
+        settings.order == Order::Thread || settings.limit.is_some() || settings.makes_arrays()
     }
 
     /// The filter for a kernel's dispatches. `sites` are its prints, where they are known.
     pub fn plan(&self, module: &str, name: &str, sites: Option<&[&Site]>) -> Plan {
         let path = std::format!("{module}::{name}");
         let plan = Plan::new(self.settings(), &path, sites);
+        self.settings().watchers.iter().for_each(|watcher| watcher.note_kernel());
         if !self.0.kernels.wanted.is_empty() {
             lock(&self.0.kernels.seen).insert(path);
         }

@@ -63,7 +63,7 @@ pub fn in_sink() -> bool {
 }
 
 /// Runs a program's own code, and turns its panic into an error.
-fn guard<R>(run: impl FnOnce() -> R) -> Result<R, String> {
+pub(crate) fn guard<R>(run: impl FnOnce() -> R) -> Result<R, String> {
     let outer = IN_SINK.replace(true);
     let result = catch_unwind(AssertUnwindSafe(run));
     IN_SINK.set(outer);

@@ -1,6 +1,6 @@
 //! What a print knows at compile time: its format, its types, and how their values become words.
 //!
-//! Apart from [`Printable`] and [`Formatted`], this module serves the macros' expansions.
+//! Apart from [`Printable`], [`Watchable`] and [`Formatted`], this module serves the macros' expansions.
 //! `docs/schema-format.md` gives the bytes and words that it produces.
 
 mod adapter;
@@ -12,6 +12,7 @@ mod primitive;
 mod site;
 mod slots;
 mod types;
+mod watchable;
 
 pub use adapter::{Adapted, Formatted, count};
 pub use argument::{Argument, again, first, style};
@@ -20,6 +21,7 @@ pub use site::{CallSite, Described, Format, Verified, send};
 pub use slots::{Arguments, Pair, Slot, Slots};
 pub use types::{Form, Scalar, Shape, Type, Variant};
 pub use warpscope_macros::expand_print;
+pub use watchable::{Watchable, watched};
 
 #[cfg(not(target_os = "cuda"))]
 pub(crate) use {format::tag as piece_tag, types::tag as type_tag};

@@ -6,6 +6,7 @@ use warpscope_ptx::descriptor::{Kind, Writer};
 
 use super::{Piece, Printable};
 use crate::Level;
+use crate::level::WATCH;
 
 /// One print, with the types that it is compiled for.
 pub trait CallSite {
@@ -13,6 +14,8 @@ pub trait CallSite {
     const LEVEL: Option<Level>;
     /// The module that holds the print.
     const MODULE: &'static str;
+    /// Its name, if it is a watch.
+    const WATCH: Option<&'static str>;
     /// The hash of the descriptor, which records carry.
     const ID: u64;
     /// The descriptor: one flat array, padded with zeros.
@@ -23,6 +26,8 @@ pub trait CallSite {
 pub trait Format {
     /// The level, if it has one.
     const LEVEL: Option<Level>;
+    /// Whether it is a watch, whose one argument has the watch's name.
+    const IS_WATCH: bool = false;
     /// `module_path!()`
     const MODULE: &'static str;
     /// `file!()`, `line!()` and `column!()`
@@ -53,6 +58,7 @@ impl<F: Format, A: Printable> Described<F, A> {
         let mut out = Writer::new(bytes, Kind::Site);
         out.byte(match F::LEVEL {
             Some(level) => level as u8,
+            None if F::IS_WATCH => WATCH,
             None => 0,
         });
         out.text(F::MODULE);
@@ -90,6 +96,7 @@ impl<F: Format, A: Printable> Described<F, A> {
 impl<F: Format, A: Printable> CallSite for Described<F, A> {
     const LEVEL: Option<Level> = F::LEVEL;
     const MODULE: &'static str = F::MODULE;
+    const WATCH: Option<&'static str> = if F::IS_WATCH { Some(F::NAMES[0]) } else { None };
     const ID: u64 = Self::SIZE_AND_HASH.1;
 
     // An array's length cannot depend on generics. Only the arm that is taken gets evaluated.

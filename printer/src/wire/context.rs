@@ -3,6 +3,7 @@
 use warpscope_ptx::descriptor::Hash;
 
 use crate::Level;
+use crate::level::WATCH;
 
 /// The dispatch number of a launch by another library.
 #[cfg(not(target_os = "cuda"))]
@@ -40,11 +41,13 @@ const _: () = assert!(core::mem::offset_of!(Context, size) == warpscope_ptx::SIZ
 const _: () =
     assert!(core::mem::offset_of!(Context, sure_width) == warpscope_ptx::SURE_WIDTH_OFFSET);
 
-/// Call sites of one level and module are a class, since no filter tells them apart.
-pub const fn site_class(level: Option<Level>, module: &str) -> u32 {
-    let hash = match level {
-        Some(level) => Hash::EMPTY.byte(level as u8).bytes(module.as_bytes()).finish(),
-        None => Hash::EMPTY.finish(),
+/// Prints of one level and module are a class, since no filter tells them apart, and so are
+/// watches of one name.
+pub const fn site_class(level: Option<Level>, module: &str, watch: Option<&str>) -> u32 {
+    let hash = match (level, watch) {
+        (_, Some(name)) => Hash::EMPTY.byte(WATCH).bytes(name.as_bytes()).finish(),
+        (Some(level), _) => Hash::EMPTY.byte(level as u8).bytes(module.as_bytes()).finish(),
+        _ => Hash::EMPTY.finish(),
     };
     (hash ^ hash >> 32) as u32 | 1
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use super::panic::Report;
 use crate::host::{LogFilter, catalog};
+use crate::level::WATCH;
 use crate::schema::CallSite;
 use crate::wire::{Channel, Context, PanicReport};
 
@@ -18,9 +19,9 @@ use crate::wire::{Channel, Context, PanicReport};
 #[derive(Clone, Debug)]
 pub struct Launch {
     /// What the GPU would get as its hidden parameter. Its `sites` has a bit for each level that
-    /// may print, and bit 0 for prints without one.
+    /// may print, bit 0 for prints without one, and bit 6 for watches.
     pub context: Context,
-    /// The levels by module, if they differ.
+    /// The levels by module and the watches by name, where those bits do not tell.
     pub log: Option<std::sync::Arc<LogFilter>>,
 }
 
@@ -108,9 +109,16 @@ pub(super) fn may_print<S: CallSite>() -> bool {
     with_launch(false, |Launch { context, log }| {
         let inside =
             |axis: usize| id()[axis].wrapping_sub(context.first[axis]) <= context.span[axis];
-        context.sites >> S::LEVEL.map_or(0, |level| level as u32) & 1 == 1
-            && (0..3).all(inside)
-            && log.as_ref().is_none_or(|log| log.allows(S::LEVEL, S::MODULE))
+        let allowed = |log: &LogFilter| match S::WATCH {
+            Some(name) => {
+                // Even if it is off, so that a misspelt name can be answered with the right ones.
+                announce::<S>();
+                log.watches.contains(name)
+            }
+            None => log.allows(S::LEVEL, S::MODULE),
+        };
+        let bit = S::LEVEL.map_or(S::WATCH.map_or(0, |_| WATCH), |level| level as u8);
+        context.sites >> bit & 1 == 1 && (0..3).all(inside) && log.as_deref().is_none_or(allowed)
     })
 }
 

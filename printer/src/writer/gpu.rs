@@ -130,7 +130,8 @@ pub(super) fn kernel() -> u32 {
 
 #[inline(always)]
 pub(super) fn may_print<S: CallSite>() -> bool {
-    let bit = class_bit(const { site_class(S::LEVEL, S::MODULE) }, context!(u32, reg32, seed));
+    let bit =
+        class_bit(const { site_class(S::LEVEL, S::MODULE, S::WATCH) }, context!(u32, reg32, seed));
     if context!(u64, reg64, sites) & bit == 0 {
         return false;
     }

@@ -21,7 +21,10 @@ pub fn emit<S: CallSite, A: Printable + ?Sized>(args: &A) {
     }
     #[cfg(not(target_os = "cuda"))]
     if !thread::in_kernel() {
-        return print_directly::<S, A>(args);
+        if S::WATCH.is_none() {
+            print_directly::<S, A>(args);
+        }
+        return;
     }
     if thread::may_print::<S>() {
         core::hint::cold_path();

@@ -39,6 +39,11 @@ impl Child {
         self
     }
 
+    pub fn folder(mut self, folder: &std::path::Path) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
     pub fn run(mut self) -> std::io::Result<Finished> {
         let output = self.0.output()?;
         let text = |bytes| String::from_utf8(bytes).map_err(std::io::Error::other);

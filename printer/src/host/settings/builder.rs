@@ -7,16 +7,19 @@ use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::string::{String, ToString};
 use std::sync::{Arc, Once};
+use std::vec::Vec;
 
 use super::parse::{self, Parsed};
-use super::{Format, LogFilter, Order, Overflow, Settings};
+use super::{Format, LogFilter, Names, Order, Overflow, Settings};
 use crate::capture::CaptureFile;
 use crate::host::render::Style;
 use crate::host::sink::{Sink, Target};
 use crate::host::{Error, ErrorKind, Printer, Record, notice};
+use crate::watch::{self, Watch, Watcher};
 
 /// Small enough to stay in the CPU's cache, large enough to keep a GPU's warps from queueing.
 const DEFAULT_RING: &str = "2MiB";
+const DEFAULT_WATCH_DIR: &str = "warpscope-watch";
 /// Past this many, one reader cannot keep them busy.
 const MOST_FORMAT_THREADS: usize = 12;
 
@@ -34,6 +37,9 @@ pub struct PrinterBuilder {
     ring: Option<String>,
     overflow: Option<String>,
     capture: Option<PathBuf>,
+    watch: Option<String>,
+    watch_dir: Option<PathBuf>,
+    watch_callback: Option<watch::Callback>,
     colour: Option<bool>,
     format_threads: Option<usize>,
     target: Option<Target>,
@@ -96,6 +102,25 @@ impl PrinterBuilder {
         Self { capture: Some(file.as_ref().into()), ..self }
     }
 
+    /// The watches that are on: `"depth,normal"`, `"all"` or `"none"`. By default none, or all if
+    /// there is a capture or a [`watch_callback`](Self::watch_callback). `WARPSCOPE_WATCH`.
+    pub fn watch(self, names: impl Display) -> Self {
+        Self { watch: Some(names.to_string()), ..self }
+    }
+
+    /// The folder that gets each watch's latest values as `NAME.npy` and `NAME.png`, while standard
+    /// error gets a summary of each dispatch. An empty path gives neither. `WARPSCOPE_WATCH_DIR`.
+    ///
+    /// By default it is `warpscope-watch`, unless a capture or a callback takes the watches.
+    pub fn watch_dir(self, folder: impl AsRef<Path>) -> Self {
+        Self { watch_dir: Some(folder.as_ref().into()), ..self }
+    }
+
+    /// Calls this with each watch's array when its dispatch has ended. It runs as a sink does.
+    pub fn watch_callback(self, callback: impl FnMut(Watch) + Send + 'static) -> Self {
+        Self { watch_callback: Some(Box::new(callback)), ..self }
+    }
+
     /// Whether text is coloured. By default it is on a terminal, unless `NO_COLOR` is set.
     pub fn color(self, color: bool) -> Self {
         Self { colour: Some(color), ..self }
@@ -126,7 +151,7 @@ impl PrinterBuilder {
     pub fn build(self) -> Result<Printer, Error> {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let by_variable = self.capture.is_none() && self.target.is_none();
-        let capture = path_setting("WARPSCOPE_CAPTURE", self.capture);
+        let capture = path_setting("WARPSCOPE_CAPTURE", self.capture, "");
         let wants_text =
             capture.is_none() || self.format.is_some() || variable("WARPSCOPE_FORMAT").is_some();
         let mut settings = Settings {
@@ -144,9 +169,16 @@ impl PrinterBuilder {
             })?,
             format_threads: self.format_threads.unwrap_or_else(|| cores().min(MOST_FORMAT_THREADS)),
             capture: None,
+            watchers: Vec::new(),
         };
         let format =
             setting("format", self.format, "text", |text| parse::choice(Format::WORDS, text))?;
+        let is_taken = capture.is_some() || self.watch_callback.is_some();
+        let names =
+            setting("watch", self.watch, if is_taken { "all" } else { "none" }, Names::parse)?;
+        let default = if is_taken { "" } else { DEFAULT_WATCH_DIR };
+        let folder = path_setting("WARPSCOPE_WATCH_DIR", self.watch_dir, default);
+        settings.add_watcher(Watcher::new(names, self.watch_callback, folder));
         // Last, so that a wrong setting leaves no file behind.
         settings.capture = capture.as_deref().map(CaptureFile::open).transpose()?;
 
@@ -162,7 +194,9 @@ impl PrinterBuilder {
             static NOTICE: Once = Once::new();
             let file = file.display();
             NOTICE.call_once(|| {
-                notice(format_args!("output goes to {file}; read it with `warpscope show`"))
+                notice(format_args!(
+                    "prints and watches go to {file}; read it with `warpscope show`"
+                ))
             });
         }
         let target =
@@ -176,8 +210,9 @@ fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.to_string_lossy().trim().is_empty())
 }
 
-fn path_setting(name: &str, given: Option<PathBuf>) -> Option<PathBuf> {
-    given.or_else(|| variable(name).map(PathBuf::from)).filter(|path| *path != Path::new(""))
+fn path_setting(name: &str, given: Option<PathBuf>, default: &str) -> Option<PathBuf> {
+    let path = given.unwrap_or_else(|| variable(name).unwrap_or(default.into()).into());
+    Some(path).filter(|path| *path != Path::new(""))
 }
 
 fn setting<T>(

@@ -1,17 +1,20 @@
-//! Which levels print in which modules.
+//! Which levels print in which modules, and which watches are on.
 
 use std::string::String;
 use std::vec::Vec;
 
+use super::Names;
 use super::parse::{Parsed, is_path};
 use crate::Level;
+use crate::decode::Site;
 
 /// `RUST_LOG`-style directives. A level of `None` is `off`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LogFilter {
     default: Option<Level>,
     /// The longest path first.
     modules: Vec<(String, Option<Level>)>,
+    pub(crate) watches: Names,
 }
 
 impl LogFilter {
@@ -27,7 +30,8 @@ impl LogFilter {
                 Err(expected)
             }
         };
-        let mut filter = Self { default: Some(Level::Info), modules: Vec::new() };
+        let mut filter =
+            Self { default: Some(Level::Info), modules: Vec::new(), watches: Names::NONE };
         for directive in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             // A bare word is more likely a misspelt level than a crate.
             let bare_path = directive.contains("::").then_some((directive, "trace"));
@@ -43,7 +47,15 @@ impl LogFilter {
         Ok(filter)
     }
 
-    /// Whether a call site prints. One without a level always does.
+    #[inline]
+    pub(crate) fn allows_site(&self, site: &Site) -> bool {
+        match site.watch() {
+            Some(name) => self.watches.contains(name),
+            None => self.allows(site.level(), site.module()),
+        }
+    }
+
+    /// Whether a print writes. One without a level always does.
     #[inline]
     pub(crate) fn allows(&self, level: Option<Level>, module: &str) -> bool {
         let holds = |path: &str| {
@@ -59,8 +71,8 @@ impl LogFilter {
         self.modules.iter().map(|&(_, level)| level).fold(self.default, Ord::max)
     }
 
-    pub(super) fn depends_on_module(&self) -> bool {
-        !self.modules.is_empty()
+    pub(super) fn depends_on_names(&self) -> bool {
+        !self.modules.is_empty() || !self.watches.listed().is_empty()
     }
 }
 

@@ -3,6 +3,7 @@
 mod builder;
 pub mod filter;
 mod log;
+mod names;
 mod parse;
 mod plan;
 
@@ -12,9 +13,11 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use crate::capture::CaptureFile;
+use crate::watch::Watcher;
 
 pub use builder::PrinterBuilder;
 pub use log::LogFilter;
+pub(crate) use names::Names;
 pub use plan::Plan;
 pub(crate) use plan::names_kernel;
 
@@ -80,4 +83,21 @@ pub(crate) struct Settings {
     pub overflow: Overflow,
     pub format_threads: usize,
     pub capture: Option<Arc<CaptureFile>>,
+    pub watchers: Vec<Arc<Watcher>>,
+}
+
+impl Settings {
+    /// Turns its watches on.
+    pub fn add_watcher(&mut self, watcher: Watcher) {
+        if !watcher.names.is_none() {
+            Arc::make_mut(&mut self.log).watches.add(&watcher.names);
+            self.watchers.push(Arc::new(watcher));
+        }
+    }
+
+    /// Whether the values of watches are gathered into arrays.
+    #[inline]
+    pub fn makes_arrays(&self) -> bool {
+        self.watchers.iter().any(|watcher| watcher.takes_arrays())
+    }
 }

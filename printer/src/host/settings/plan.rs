@@ -6,6 +6,7 @@ use std::vec::Vec;
 
 use super::{LogFilter, Settings};
 use crate::decode::Site;
+use crate::level::WATCH;
 use crate::wire::{Context, class_bit, site_class};
 
 /// With more classes of call sites than this many seeds can part, the host drops the surplus.
@@ -29,7 +30,10 @@ impl Plan {
         let (log, threads) = (&settings.log, &settings.threads);
         let (seed, mask) = match sites {
             Some(sites) => separate(sites, log),
-            None => (0, (2 << log.most_verbose().map_or(0, |level| level as u32)) - 1),
+            None => {
+                let levels = (2 << log.most_verbose().map_or(0, |level| level as u32)) - 1;
+                (0, levels | u64::from(!log.watches.is_none()) << WATCH)
+            }
         };
         let chosen = settings
             .kernels
@@ -42,7 +46,7 @@ impl Plan {
             span: threads.each_ref().map(|axis| axis.end() - axis.start()),
             ..Context::default()
         };
-        let log = log.depends_on_module().then(|| log.clone());
+        let log = log.depends_on_names().then(|| log.clone());
         Self { context, dispatches: settings.dispatches.clone(), log }
     }
 
@@ -54,7 +58,7 @@ impl Plan {
         Context { dispatch, sites: if chosen { self.context.sites } else { 0 }, ..self.context }
     }
 
-    /// The levels by module, for threads on the CPU, whose call sites are not known in advance.
+    /// The finer filters, for threads on the CPU, whose call sites are not known in advance.
     pub fn log(&self) -> Option<Arc<LogFilter>> {
         self.log.clone()
     }
@@ -63,8 +67,8 @@ impl Plan {
 /// A seed and a mask that let through every site that prints, and as few others as possible.
 fn separate(sites: &[&Site], log: &LogFilter) -> (u32, u64) {
     let classes = |prints: bool| -> Vec<u32> {
-        let sites = sites.iter().filter(|site| log.allows(site.level(), site.module()) == prints);
-        sites.map(|site| site_class(site.level(), site.module())).collect()
+        let sites = sites.iter().filter(|site| log.allows_site(site) == prints);
+        sites.map(|site| site_class(site.level(), site.module(), site.watch())).collect()
     };
     let (on, off) = (classes(true), classes(false));
     let mut best = (u32::MAX, 0, 0);

@@ -1,0 +1,19 @@
+//! Watches on the host: arrays shaped like their dispatches, with statistics, pictures and files.
+
+#![forbid(unsafe_code)]
+
+mod array;
+mod collect;
+mod colour;
+mod element;
+mod files;
+mod heat_map;
+mod npy;
+mod summary;
+mod watcher;
+
+pub use array::Watch;
+pub use collect::WatchCollector;
+pub use heat_map::HeatMap;
+pub use summary::WatchSummary;
+pub(crate) use watcher::{Callback, Watcher};
