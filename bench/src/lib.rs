@@ -3,6 +3,7 @@
 #![no_std]
 #![allow(missing_docs)]
 
+pub mod breaks;
 pub mod cooperation;
 pub mod fast;
 pub mod printing;

@@ -150,10 +150,16 @@ pub(crate) mod cpu {
             lock(&self.values).get(&id).cloned()
         }
 
+        /// The id and the bytes of each global that has been given a value.
+        pub fn all(&self) -> Values {
+            lock(&self.values).clone()
+        }
+
         /// Gives a global a value.
         ///
         /// # Safety
-        /// The bytes must be a value with the layout of the global's type.
+        /// The bytes must be a value with the layout of the global's type, or else be all defined
+        /// and never reach a GPU.
         pub unsafe fn set(&self, id: u64, bytes: &[MaybeUninit<u8>]) {
             lock(&self.values).insert(id, bytes.into());
             self.changes.fetch_add(1, Release);

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
+use warpscope_device::__private::Form;
 use warpscope_printer::__private::wire::Context;
 use warpscope_printer::__private::{Plan, Site};
 use warpscope_ptx::Piece;
@@ -43,6 +44,11 @@ pub(crate) trait Backend: Any + Interop + Send + Sync {
     /// An empty graph, unless the back end gains nothing from having a batch's commands together.
     fn graph(&self) -> Option<Box<dyn Graph>> {
         None
+    }
+
+    /// A scanner, unless the host can as well look at the memory itself.
+    fn scanner(&self) -> Result<Option<Box<dyn Scanner>>> {
+        Ok(None)
     }
 
     fn free_memory(&self) -> Result<usize>;
@@ -146,6 +152,28 @@ pub(crate) enum Node<'a> {
         context: Context,
         grid: Grid,
     },
+}
+
+/// Looks for new NaNs in the device's memory. It may suspect one where there is none.
+pub(crate) trait Scanner: Send {
+    /// Queues a comparison of the arrays at two addresses: before a dispatch, and after it. Each
+    /// has `len` elements, at least one, of a type that holds floats.
+    ///
+    /// # Safety
+    /// As for [`Queue::transfer`], and the scanner must last until the comparison has ended.
+    unsafe fn start(
+        &mut self,
+        queue: &dyn Queue,
+        form: &Form,
+        len: usize,
+        arrays: [u64; 2],
+    ) -> Result<()>;
+
+    /// Whether a comparison since the last call may have found one.
+    ///
+    /// # Safety
+    /// They must all have ended.
+    unsafe fn take_suspicion(&mut self) -> bool;
 }
 
 /// A point in a queue's work.

@@ -42,7 +42,8 @@ impl<T: Value> Buffer<T> {
     }
 
     /// The owner of a storage that holds `len` elements.
-    pub(crate) fn owning(storage: Storage, len: usize) -> Self {
+    pub(crate) fn owning(mut storage: Storage, len: usize) -> Self {
+        storage.element = Some(&T::FORM);
         let address = storage.address;
         Self { storage: Arc::new(storage), address, len, is_view: false, elements: PhantomData }
     }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use warpscope_printer::Panic;
 
+use crate::Snapshot;
+
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +25,8 @@ pub enum ErrorKind {
     Setting,
     /// A kernel panicked; see [`Error::panic`]. The device stays usable.
     Panic,
+    /// A stream has stopped at a dispatch, as it was asked to; see [`Error::snapshot`].
+    Break,
     /// A Printer's sink failed or panicked.
     Sink,
     /// A file cannot be read or written, or a window cannot be opened.
@@ -40,11 +44,12 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     panic: Option<Box<Panic>>,
+    snapshot: Option<Snapshot>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), panic: None }
+        Self { kind, message: message.into(), panic: None, snapshot: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -52,7 +57,16 @@ impl Error {
     }
 
     pub(crate) fn panicked(panic: Panic) -> Self {
-        Self { kind: ErrorKind::Panic, message: panic.to_string(), panic: Some(Box::new(panic)) }
+        let message = format!("{panic}{}", crate::replay::hint(&panic));
+        Self { panic: Some(Box::new(panic)), ..Self::new(ErrorKind::Panic, message) }
+    }
+
+    pub(crate) fn stopped(
+        message: String,
+        panic: Option<Panic>,
+        snapshot: Option<Snapshot>,
+    ) -> Self {
+        Self { kind: ErrorKind::Break, message, panic: panic.map(Box::new), snapshot }
     }
 
     /// This error, with what a lesser one says too.
@@ -69,6 +83,11 @@ impl Error {
     /// The kernel's panic, if there was one.
     pub fn panic(&self) -> Option<&Panic> {
         self.panic.as_deref()
+    }
+
+    /// The inputs of the dispatch that a [break](crate::Stream::break_on) has stopped at.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
     }
 }
 

@@ -10,6 +10,7 @@ use warpscope_printer::Printer;
 
 use crate::backend::Backend;
 use crate::call::Binding;
+use crate::replay::Requests;
 use crate::{Buffer, Error, ErrorKind, Result, Stream};
 
 /// A GPU, or the CPU standing in for one. Clones are the same device.
@@ -24,9 +25,15 @@ pub(crate) struct Shared {
     pub name: DeviceName,
     /// How many dispatches have been given numbers.
     pub dispatches: AtomicU64,
+    pub requests: Requests,
 }
 
 impl Shared {
+    pub fn new(backend: impl Backend + 'static, requests: Requests) -> Self {
+        let name = DeviceName::new(backend.name());
+        Self { name, backend: Box::new(backend), dispatches: AtomicU64::new(0), requests }
+    }
+
     #[inline]
     pub fn check_buffers(
         self: &Arc<Self>,
@@ -104,11 +111,7 @@ impl Device {
     }
 
     pub(crate) fn new(backend: impl Backend + 'static) -> Result<Self> {
-        let shared = Shared {
-            name: DeviceName::new(backend.name()),
-            backend: Box::new(backend),
-            dispatches: AtomicU64::new(0),
-        };
+        let shared = Shared::new(backend, Requests::from_variables()?);
         Ok(Self { shared: Arc::new(shared), printer: Printer::builder().build()? })
     }
 

@@ -89,6 +89,8 @@ mod region;
 #[cfg(not(target_os = "cuda"))]
 mod relaunch;
 #[cfg(not(target_os = "cuda"))]
+mod replay;
+#[cfg(not(target_os = "cuda"))]
 mod signal;
 #[cfg(not(target_os = "cuda"))]
 mod size;
@@ -125,6 +127,7 @@ on_host! {
     pub use pinned::Pinned;
     pub use properties::Properties;
     pub use region::Region;
+    pub use replay::{Break, Replay, Snapshot};
     pub use signal::Signal;
     pub use interop::{Arguments, Attributes, CachePreference, Native, Occupancy, Ptx, Symbol};
     pub use size::Size;

@@ -31,19 +31,25 @@ impl Stream {
         // Dropping a storage waits for its streams, so these outlast the turn and the lock.
         let _replaced;
         let storages = || batch.uses.values().map(|used| &used.storage);
-        let _turn = Turn::take(storages());
+        let turn = Turn::take(storages());
         if storages().any(|storage| storage.is_retired()) {
             return Err(Error::invalid(
                 "the batch uses a buffer or image that has been dropped: clear it and record again",
             ));
         }
-        let state = &mut *lock(&timeline.state);
+        let mut locked = lock(&timeline.state);
+        let state = &mut *locked;
         // Nothing runs unless everything can.
         for dispatch in dispatches(&batch.commands).filter(|it| !it.size.contains(&0)) {
             // A count that the host reads may yet make a wrong size right.
             if !matches!(dispatch.count, Some(Count::Host(_))) {
                 state.prepare(&timeline.device, dispatch)?;
             }
+        }
+        if timeline.sentry.is_on_duty() {
+            drop(locked);
+            // SAFETY: recording has checked each command's buffers, and this is their turn.
+            return unsafe { timeline.relaunch_guarded(&batch.commands, turn) };
         }
         let Some(graph) = batch.graph.as_mut().filter(|_| !batch.needs_host) else {
             // SAFETY: recording has checked each command's buffers, and the turn is held.

@@ -1,11 +1,13 @@
 //! A buffer's memory, and the streams that use it.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use warpscope_device::__private::Form;
 use warpscope_printer::__private::lock;
 
 use crate::backend::{ALIGNMENT, Bytes, Memory};
+use crate::image::Texels;
 use crate::timeline::Timeline;
 use crate::transfer::Transfer;
 use crate::turn::{Turn, Turnstile};
@@ -20,6 +22,10 @@ pub(crate) struct Storage {
     pub address: u64,
     pub bytes: usize,
     pub device: Arc<handle::Shared>,
+    /// The image whose list of surfaces this is.
+    pub texels: OnceLock<Weak<dyn Texels>>,
+    /// The type of its elements, for a kernel whose parameters do not say.
+    pub element: Option<&'static Form>,
     repair: Option<Repair>,
     uses: Mutex<Uses>,
     pub turnstile: Turnstile,
@@ -59,6 +65,8 @@ impl Storage {
             memory,
             bytes,
             device: device.clone(),
+            texels: OnceLock::new(),
+            element: None,
             repair,
             uses: Mutex::default(),
             turnstile: Turnstile::default(),

@@ -11,6 +11,7 @@ use crate::backend::Launch;
 use crate::call::Binding;
 use crate::copy::Move;
 use crate::dispatch::{Count, Dispatch};
+use crate::size::Grid;
 use crate::timeline::{State, Timeline};
 use crate::transfer::{Place, Transfer};
 use crate::turn::Turn;
@@ -18,7 +19,11 @@ use crate::turn::Turn;
 impl Timeline {
     pub fn dispatch(self: &Arc<Self>, dispatch: Dispatch<'_>) -> Result<()> {
         let call = &dispatch.call;
-        let _turn = self.admit(&call.buffers, format_args!("kernel `{}`", call.kernel.name()))?;
+        let turn = self.admit(&call.buffers, format_args!("kernel `{}`", call.kernel.name()))?;
+        if self.sentry.is_on_duty() {
+            // SAFETY: it is admitted.
+            return unsafe { self.dispatch_guarded(dispatch, turn) };
+        }
         // SAFETY: it is admitted.
         unsafe { self.launch(&mut lock(&self.state), dispatch) }
     }
@@ -64,7 +69,23 @@ impl Timeline {
     pub unsafe fn launch(
         self: &Arc<Self>,
         state: &mut State,
+        dispatch: Dispatch<'_>,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_after(state, dispatch, |_, _, _| Ok(())) }
+    }
+
+    /// Calls `before` with the number and the grid of a dispatch that is not empty, once its
+    /// buffers are acquired.
+    ///
+    /// # Safety
+    /// As for [`Self::launch`].
+    #[inline]
+    pub unsafe fn launch_after(
+        self: &Arc<Self>,
+        state: &mut State,
         mut dispatch: Dispatch<'_>,
+        before: impl FnOnce(&Dispatch<'_>, u64, Grid) -> Result<()>,
     ) -> Result<()> {
         if let Some(Count::Host(address)) = dispatch.count {
             self.acquire(&dispatch.call.buffers)?;
@@ -86,6 +107,7 @@ impl Timeline {
         let (program, plan, grid) = state.prepare(&self.device, &dispatch)?;
         self.acquire(&dispatch.call.buffers)?;
         let number = self.device.dispatches.fetch_add(1, SeqCst);
+        before(&dispatch, number, grid)?;
         let (context, call) =
             (dispatch.context(grid, channel, plan.context(number)), dispatch.call);
         // SAFETY: buffers wait for this stream before they are freed, and the port is replaced or

@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use warpscope_printer::__private::{Plan, in_sink, lock};
-use warpscope_printer::{Label, Printer};
+use warpscope_printer::{Label, Panic, Printer};
 
 use crate::backend::{Program, Queue};
 use crate::dispatch::Dispatch;
 use crate::port::Port;
+use crate::replay::Sentry;
 use crate::size::Grid;
 use crate::{Error, Result, handle};
 
@@ -20,6 +21,7 @@ pub(crate) struct Timeline {
     pub queue: Box<dyn Queue>,
     /// Held while work is queued, so that dispatches run in the order of their numbers.
     pub state: Mutex<State>,
+    pub sentry: Sentry,
     pub device: Arc<handle::Shared>,
 }
 
@@ -95,7 +97,7 @@ impl Timeline {
             failed: false,
             kept: Vec::new(),
         });
-        Ok(Self { queue, state, device })
+        Ok(Self { queue, state, sentry: Sentry::new(&device.requests), device })
     }
 
     /// Keeps `thing` alive until the work that `queue` adds has ended.
@@ -120,6 +122,10 @@ impl Timeline {
     pub fn label(&self, name: &str, value: Label) {
         let state = lock(&self.state);
         state.port.outlet.label(self.device.dispatches.load(SeqCst), name, value);
+    }
+
+    pub fn port(&self) -> Arc<Port> {
+        self.now().0
     }
 
     pub fn printer(&self) -> Printer {
@@ -156,6 +162,7 @@ impl Timeline {
     /// The last synchronize. A device that has failed fails every wait; this one does not repeat it.
     pub fn finish(&self) -> Result<()> {
         let collected = self.collect(false);
+        self.sentry.release();
         self.now().0.outlet.finish();
         collected
     }
@@ -182,6 +189,22 @@ impl Timeline {
         _ = self.queue.wait();
         // SAFETY: the queue is idle or dead, and the lock keeps it so.
         unsafe { port.settle() }.map(Error::panicked)
+    }
+
+    /// Takes the panic of the dispatch with this number. Another's is kept for a synchronize.
+    pub fn take_panic_of(&self, state: &mut State, number: u64) -> Option<Panic> {
+        let error = self.settle(&state.port)?;
+        let own = error.panic().filter(|panic| panic.dispatch == Some(number)).cloned();
+        state.unreported = merge([state.unreported.take(), own.is_none().then_some(error)]);
+        own
+    }
+
+    /// Delivers the output of the dispatches before `next`, which have ended. A sink's error is
+    /// kept for a synchronize.
+    pub fn deliver(&self, port: &Port, next: u64) {
+        let sink = port.outlet.flush(next, false).err().map(Error::from);
+        let mut state = lock(&self.state);
+        state.unreported = merge([state.unreported.take(), sink]);
     }
 
     /// Delivers the output that has arrived, without waiting for the kernels.

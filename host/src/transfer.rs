@@ -66,7 +66,11 @@ impl Transfer {
 
 /// A copy of `bytes` in which padding has some fixed value, so that it can be compared.
 pub(crate) fn frozen(bytes: &Bytes) -> Box<[u8]> {
-    let mut copy: Box<Bytes> = bytes.into();
+    freeze(bytes.into())
+}
+
+/// Like [`frozen`], in place.
+pub(crate) fn freeze(mut copy: Box<Bytes>) -> Box<[u8]> {
     // SAFETY: the assembly is empty. The compiler must assume that it wrote every byte, and what
     // it stands for is writing each with the value that the machine holds there.
     unsafe {

@@ -47,7 +47,8 @@ pub mod __private {
     pub use crate::decode::Site;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::host::{
-        DeviceName, Outlet, Plan, catalog, in_sink, lock, mapped_size, notice, panic_text, review,
+        DeviceName, Outlet, Plan, Recent, catalog, defuse, in_sink, lock, mapped_size, notice,
+        panic_text, review,
     };
     pub use crate::writer::{emit, thread};
 

@@ -21,6 +21,7 @@ pub mod maths;
 pub mod panics;
 pub mod prints;
 pub mod rays;
+pub mod replays;
 pub mod soa;
 pub mod warps;
 pub mod watches;

@@ -10,6 +10,7 @@ mod atomics;
 mod batches;
 mod bindless;
 mod blocks;
+mod breaks;
 mod buffers;
 mod captures;
 mod damage;
@@ -31,9 +32,11 @@ mod panics;
 mod pictures;
 mod process;
 mod rays;
+mod replays;
 mod ring;
 mod sampling;
 mod sinks;
+mod snapshots;
 mod soa;
 mod streams;
 mod warps;
@@ -48,6 +51,7 @@ fn main() -> std::process::ExitCode {
         batches::CASES,
         bindless::CASES,
         blocks::CASES,
+        breaks::CASES,
         buffers::CASES,
         captures::CASES,
         damage::CASES,
@@ -71,9 +75,11 @@ fn main() -> std::process::ExitCode {
         rays::CASES,
         rays::changes::CASES,
         rays::edges::CASES,
+        replays::CASES,
         ring::CASES,
         sampling::CASES,
         sinks::CASES,
+        snapshots::CASES,
         soa::CASES,
         streams::CASES,
         warps::CASES,

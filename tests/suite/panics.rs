@@ -61,7 +61,7 @@ fn a_million_give_one_report(device: &Device) -> Outcome {
     stream.dispatch(threads, kernels::odd_threads_fail(&mut out))?;
     let error = stream.synchronize().expect_err("odd threads fail");
     assert!(
-        error.to_string().len() < 250
+        error.to_string().len() < 350
             && error.to_string().contains(&format!("{} threads", threads / 2)),
         "{error}"
     );

@@ -1,5 +1,6 @@
 //! An area is a module here, its kernels in `src/`, its twin in `twins/` and a line in [`ALL`].
 
+mod breaks;
 mod cooperation;
 mod idle;
 pub mod loading;
@@ -27,6 +28,7 @@ pub const ALL: &[&[Row]] = &[
     cooperation::ROWS,
     printing::ROWS,
     idle::ROWS,
+    breaks::ROWS,
     loading::ROWS,
 ];
 

@@ -58,6 +58,13 @@ impl Sampler {
         u64::from_le_bytes([self.filter as u8, self.level_filter as u8, x, y, z, 0, 0, 0])
     }
 
+    /// The sampler that has these bits, if there is one.
+    #[doc(hidden)]
+    #[cfg(not(target_os = "cuda"))]
+    pub fn try_from_bits(bits: u64) -> Option<Self> {
+        (bits & !u64::from_le_bytes([1, 1, 3, 3, 3, 0, 0, 0]) == 0).then(|| Self::from_bits(bits))
+    }
+
     #[cfg(not(target_os = "cuda"))]
     #[inline]
     pub(super) fn from_bits(bits: u64) -> Self {

@@ -124,6 +124,7 @@ impl Block {
 
     fn resume(&mut self, index: usize, mut fiber: Fiber, id: [u32; 3], reply: Reply) {
         thread::set_id(id);
+        super::chosen::switch_to(id);
         match panics::catch(|| fiber.resume(reply)) {
             Some(CoroutineResult::Yield((wait, at))) => {
                 self.threads[index] = Some(Waiting { fiber, id, wait, at });

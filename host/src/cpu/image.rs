@@ -4,15 +4,16 @@ use warpscope_device::Sampler;
 
 use super::memory::Allocation;
 use crate::Result;
-use crate::backend::{Bytes, Mapped};
+use crate::backend::{Bytes, Mapped, Queue};
 use crate::image::{Shape, Texels};
+use crate::transfer::{Place, Transfer};
 
-pub(super) struct Levels(Vec<Allocation>);
+pub(super) struct Levels(Vec<Allocation>, Shape);
 
 impl Levels {
     pub fn new(shape: Shape) -> Result<Self> {
         let allocate = |level| Allocation::new(shape.level_len(level) * shape.texel_bytes());
-        (0..shape.levels).map(allocate).collect::<Result<_>>().map(Self)
+        (0..shape.levels).map(allocate).collect::<Result<_>>().map(|levels| Self(levels, shape))
     }
 }
 
@@ -23,6 +24,18 @@ impl Texels for Levels {
 
     fn texture(&self, sampler: Sampler) -> Result<u64> {
         Ok(sampler.to_bits())
+    }
+
+    fn sampler_bits(&self, texture: u64) -> u64 {
+        texture
+    }
+
+    unsafe fn start_copy(&self, level: u32, address: u64, queue: &dyn Queue) -> Result<()> {
+        let bytes = self.1.level_len(level) * self.1.texel_bytes();
+        let step =
+            Transfer::linear(Place::device(self.surface(level)), Place::device(address), bytes);
+        // SAFETY: the caller's promise.
+        step.map_or(Ok(()), |step| unsafe { queue.transfer(step) })
     }
 
     unsafe fn write(&self, level: u32, from: &Bytes) -> Result<()> {

@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 
 /// Zeroed memory. It is aligned by hand, because the allocator zeroes lazily only what needs no
 /// unusual alignment.
-pub(super) struct Allocation {
+pub(crate) struct Allocation {
     block: NonNull<u8>,
     /// `None` if the memory is another's, and starts at `block`.
     layout: Option<Layout>,

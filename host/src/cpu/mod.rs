@@ -1,6 +1,7 @@
 //! The CPU back end. Its threads write the same bytes to the same ring as a GPU's.
 
 mod block;
+pub(crate) mod chosen;
 mod image;
 mod interop;
 mod machine;
@@ -13,7 +14,9 @@ mod stacks;
 use std::sync::Arc;
 
 pub(crate) use machine::properties;
+pub(crate) use memory::Allocation;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub(crate) use run::Units;
 pub use run::{Row, run_row};
 use warpscope_device::__private::GlobalValues;
 
@@ -24,9 +27,9 @@ use crate::transfer::Transfer;
 use crate::{Error, ErrorKind, Properties, Result};
 
 /// As much as a program's main thread has, since a kernel's helpers were tested on that.
-const STACK_BYTES: usize = 8 << 20;
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 /// As much as a block has on an H100.
-const SHARED_BYTES: usize = 227 << 10;
+pub(crate) const SHARED_BYTES: usize = 227 << 10;
 
 pub(crate) struct Cpu {
     /// Not rayon's global pool, whose threads may all be waiting for this one.
@@ -37,8 +40,13 @@ pub(crate) struct Cpu {
 
 impl Cpu {
     pub fn new() -> Result<Self> {
+        Self::with_threads(0)
+    }
+
+    /// 0 stands for one on each core.
+    pub fn with_threads(threads: usize) -> Result<Self> {
         panics::install_hook();
-        let builder = ThreadPoolBuilder::new().stack_size(STACK_BYTES);
+        let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
         let globals = Arc::<GlobalValues>::default();
         let shared = globals.clone();
         let builder = builder.start_handler(move |_| shared.clone().attach());

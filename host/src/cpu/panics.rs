@@ -36,12 +36,9 @@ pub(super) fn install_hook() {
         panic::set_hook(Box::new(move |info| {
             match info.location().filter(|_| thread::in_kernel()) {
                 Some(at) => {
-                    thread::report_panic(
-                        at.file(),
-                        at.line(),
-                        at.column(),
-                        info.payload_as_str().unwrap_or_default(),
-                    );
+                    let message = info.payload_as_str().unwrap_or_default();
+                    thread::report_panic(at.file(), at.line(), at.column(), message);
+                    super::chosen::note_panic(at, message);
                     REPORTED.set(true);
                 }
                 None => previous(info),

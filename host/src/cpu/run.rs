@@ -84,10 +84,60 @@ pub(super) struct Job {
 
 impl Job {
     /// # Safety
-    /// The caller must be inside the [`dispatch`] that made the job.
+    /// The caller must be inside the [`Units::run`] that made the job.
     pub unsafe fn run(self, row: Row) {
-        // SAFETY: the promise made to `dispatch`.
+        // SAFETY: the promise made to `Units::run`.
         unsafe { (self.kernel.run)(self.raw, row) }
+    }
+}
+
+/// The parts of a dispatch that can run apart, counted with x fastest: its threads, or its blocks
+/// if their threads may wait.
+pub(crate) struct Units {
+    kernel: &'static Kernel,
+    size: [u32; 3],
+    grid: Grid,
+    shared_bytes: usize,
+    pub are_blocks: bool,
+}
+
+impl Units {
+    pub fn new(kernel: &'static Kernel, size: [u32; 3], grid: Grid, shared_bytes: usize) -> Self {
+        // A loop cannot be both vectorized and left halfway, so the choice comes before it starts.
+        let are_blocks = shared_bytes > 0
+            || kernel.block.is_some() && kernel.cooperation().is_none_or(|known| known.cooperates);
+        Self { kernel, size, grid, shared_bytes, are_blocks }
+    }
+
+    fn axes(&self) -> [u128; 3] {
+        if self.are_blocks { self.grid.blocks } else { self.size }.map(u128::from)
+    }
+
+    pub fn count(&self) -> u128 {
+        self.axes().iter().product()
+    }
+
+    /// The unit that a thread belongs to.
+    pub fn of(&self, thread: [u32; 3]) -> u128 {
+        let (unit, [wide, high, _]) =
+            (if self.are_blocks { self.grid.block } else { [1; 3] }, self.axes());
+        let [x, y, z] = [0, 1, 2].map(|axis| u128::from(thread[axis] / unit[axis]));
+        (z * high + y) * wide + x
+    }
+
+    /// Runs some of them on this system thread.
+    ///
+    /// # Safety
+    /// As for [`dispatch`].
+    pub unsafe fn run(&self, raw: &Bytes, launch: &Launch, share: Range<u128>) {
+        let job = Job { kernel: self.kernel, grid: self.grid, raw: raw.as_ptr().cast() };
+        // SAFETY: the caller's promise.
+        unsafe {
+            thread::enter(launch, || match self.are_blocks {
+                true => block::run(job, self.size, self.shared_bytes, share),
+                false => run_loops(job, self.size, share),
+            });
+        }
     }
 }
 
@@ -102,22 +152,13 @@ pub(super) unsafe fn dispatch(
     grid: Grid,
     shared_bytes: usize,
 ) {
-    let size = launch.context.size;
-    // A loop cannot be both vectorized and left halfway, so the choice comes before it starts.
-    let on_fibers = shared_bytes > 0
-        || kernel.block.is_some() && kernel.cooperation().is_none_or(|known| known.cooperates);
-    let units: u128 = if on_fibers { grid.blocks } else { size }.map(u128::from).iter().product();
-    let tasks = units.min(pool.current_num_threads() as u128 * TASKS_PER_CORE);
+    let units = Units::new(kernel, launch.context.size, grid, shared_bytes);
+    let count = units.count();
+    let tasks = count.min(pool.current_num_threads() as u128 * TASKS_PER_CORE);
     let run_task = |task: u32| {
-        let job = Job { kernel, grid, raw: raw.as_ptr().cast() };
-        let share = units * u128::from(task) / tasks..units * u128::from(task + 1) / tasks;
+        let share = count * u128::from(task) / tasks..count * u128::from(task + 1) / tasks;
         // SAFETY: the caller's promise.
-        unsafe {
-            thread::enter(launch, || match on_fibers {
-                true => block::run(job, size, shared_bytes, share),
-                false => run_loops(job, size, share),
-            });
-        }
+        unsafe { units.run(raw, launch, share) }
     };
     match tasks {
         0 | 1 => (0..tasks as u32).for_each(run_task),

@@ -1,5 +1,6 @@
 //! A mipmapped array, with its surface and texture objects.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
@@ -16,8 +17,9 @@ use warpscope_device::{Address, Filter, Sampler};
 use warpscope_printer::__private::lock;
 
 use super::driver::{Context, cu, sys};
+use super::queue;
 use crate::Result;
-use crate::backend::Bytes;
+use crate::backend::{Bytes, Queue};
 use crate::image::{Shape, Texels};
 
 /// The calling thread's own default stream, which waits for none of ours.
@@ -25,6 +27,8 @@ const PER_THREAD: sys::CUstream = 2 as _;
 
 /// The driver cannot clear an array, so zeros are uploaded, this many bytes at a time.
 const ZEROS: usize = 16 << 20;
+
+const COPY_FAILED: &str = "a copy of an image failed";
 
 pub(super) struct Array {
     context: Arc<Context>,
@@ -144,15 +148,25 @@ impl Array {
         }
     }
 
+    /// A copy of a whole level that lacks its destination.
+    fn download(&self, level: u32) -> sys::CUDA_MEMCPY3D {
+        sys::CUDA_MEMCPY3D {
+            srcMemoryType: CU_MEMORYTYPE_ARRAY,
+            srcArray: self.levels[level as usize].0,
+            srcPitch: 0,
+            srcHeight: 0,
+            ..self.transfer(self.shape.level_size(level).as_usizevec3())
+        }
+    }
+
     /// # Safety
     /// The host's side must cover the extent, and no kernel may race with the copy.
     unsafe fn copy(&self, copy: sys::CUDA_MEMCPY3D) -> Result<()> {
         self.context.enter()?;
-        let failed = "a copy of an image failed";
         // SAFETY: the caller's promise, and the copy has ended when this returns.
         unsafe {
-            cu!(cuMemcpy3DAsync_v2(&raw const copy, PER_THREAD)).check(failed)?;
-            cu!(cuStreamSynchronize(PER_THREAD)).check(failed)
+            cu!(cuMemcpy3DAsync_v2(&raw const copy, PER_THREAD)).check(COPY_FAILED)?;
+            cu!(cuStreamSynchronize(PER_THREAD)).check(COPY_FAILED)
         }
     }
 
@@ -215,6 +229,12 @@ impl Texels for Array {
         Ok(*textures.entry(sampler).or_insert(self.create_texture(sampler)?))
     }
 
+    fn sampler_bits(&self, texture: u64) -> u64 {
+        let textures = lock(&self.textures);
+        let found = textures.iter().find(|(_, handle)| **handle == texture);
+        found.expect("a texture of this image").0.to_bits()
+    }
+
     unsafe fn write(&self, level: u32, from: &Bytes) -> Result<()> {
         let extent = self.shape.level_size(level).as_usizevec3();
         // SAFETY: the caller's promise.
@@ -222,16 +242,22 @@ impl Texels for Array {
     }
 
     unsafe fn read(&self, level: u32, into: &mut Bytes) -> Result<()> {
-        let download = sys::CUDA_MEMCPY3D {
-            srcMemoryType: CU_MEMORYTYPE_ARRAY,
-            srcArray: self.levels[level as usize].0,
-            srcPitch: 0,
-            srcHeight: 0,
-            dstHost: into.as_mut_ptr().cast(),
-            ..self.transfer(self.shape.level_size(level).as_usizevec3())
-        };
+        let download =
+            sys::CUDA_MEMCPY3D { dstHost: into.as_mut_ptr().cast(), ..self.download(level) };
         // SAFETY: the caller's promise.
         unsafe { self.copy(download) }
+    }
+
+    unsafe fn start_copy(&self, level: u32, address: u64, queue: &dyn Queue) -> Result<()> {
+        let stream: &queue::Stream = (queue as &dyn Any).downcast_ref().expect("a GPU's queue");
+        let copy = sys::CUDA_MEMCPY3D {
+            dstMemoryType: CU_MEMORYTYPE_DEVICE,
+            dstDevice: address,
+            ..self.download(level)
+        };
+        self.context.enter()?;
+        // SAFETY: the caller's promise, and the stream is alive.
+        unsafe { cu!(cuMemcpy3DAsync_v2(&raw const copy, stream.handle)) }.check(COPY_FAILED)
     }
 }
 

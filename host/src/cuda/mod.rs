@@ -14,6 +14,7 @@ mod node;
 mod parameters;
 mod properties;
 mod queue;
+mod scan;
 mod transfer;
 
 use std::sync::{Arc, Mutex};
@@ -23,7 +24,7 @@ pub(crate) use properties::list;
 use warpscope_device::__private::GlobalValues;
 use warpscope_printer::__private::lock;
 
-use crate::backend::{Backend, Graph, Mapped, Memory, Program, Queue};
+use crate::backend::{Backend, Graph, Mapped, Memory, Program, Queue, Scanner};
 use crate::image::{Shape, Texels};
 use crate::kernel::Kernel;
 use crate::transfer::Transfer;
@@ -77,6 +78,10 @@ impl Backend for Gpu {
 
     fn graph(&self) -> Option<Box<dyn Graph>> {
         Some(Box::new(graph::Graph::new(&self.context, &self.adder)))
+    }
+
+    fn scanner(&self) -> Result<Option<Box<dyn Scanner>>> {
+        Ok(Some(Box::new(scan::Scanner::new(&self.context)?)))
     }
 
     fn free_memory(&self) -> Result<usize> {

@@ -7,7 +7,7 @@ use warpscope_device::__private::ChannelKind;
 use warpscope_device::glam::{UVec2, UVec3};
 use warpscope_device::{Dimensions, Sampler, Texel};
 
-use super::{Image, Shape, Volume};
+use super::{Image, Shape, Texels, Volume};
 use crate::{Buffer, Device, Result, handle};
 
 impl Device {
@@ -35,9 +35,10 @@ impl Device {
 impl<T: Texel, D: Dimensions> Image<T, D> {
     pub(super) fn new(device: &Arc<handle::Shared>, size: D, levels: u32) -> Result<Self> {
         let shape = Shape::new::<T, D>(size, levels)?;
-        let texels = device.backend.allocate_texels(shape)?;
+        let texels: Arc<dyn Texels> = device.backend.allocate_texels(shape)?.into();
         let surfaces: Vec<u64> = (0..levels).map(|level| texels.surface(level)).collect();
         let surfaces = Buffer::repeating(device, &surfaces, surfaces.len())?;
+        surfaces.storage.texels.get_or_init(|| Arc::downgrade(&texels));
         let sampler = if T::KIND == ChannelKind::U32 { Sampler::NEAREST } else { Sampler::LINEAR };
         let texture = texels.texture(sampler)?;
         Ok(Self { surfaces, texels, shape, sampler, texture, format: PhantomData })

@@ -11,6 +11,7 @@ pub(crate) mod window;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 pub(crate) use texels::{Shape, Texels};
 use warpscope_device::__private::{Binder, ChannelKind, ImageBinder, RawImage};
@@ -62,7 +63,7 @@ pub struct Image<T, D = UVec2> {
     /// Each level's surface. Streams order their uses of the image by this buffer, so it must be
     /// dropped before the texels.
     surfaces: Buffer<u64>,
-    texels: Box<dyn Texels>,
+    texels: Arc<dyn Texels>,
     shape: Shape,
     sampler: Sampler,
     texture: u64,

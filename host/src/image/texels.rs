@@ -4,7 +4,7 @@ use warpscope_device::__private::{ChannelKind, level_size};
 use warpscope_device::glam::UVec3;
 use warpscope_device::{Dimensions, Sampler, Texel};
 
-use crate::backend::Bytes;
+use crate::backend::{Bytes, Queue};
 use crate::{Error, Result};
 
 /// CUDA's limits for mipmapped arrays, which hold on the CPU too so that a program means the same
@@ -22,13 +22,16 @@ pub(crate) struct Shape {
     pub levels: u32,
 }
 
-/// The memory of an image's levels, zero at first. Operations are complete when they return.
+/// The memory of an image's levels, zero at first. A read or a write is complete when it returns.
 pub(crate) trait Texels: Send + Sync {
     /// The handle by which kernels read and write a level.
     fn surface(&self, level: u32) -> u64;
 
     /// The handle by which kernels sample. It lasts as long as the memory.
     fn texture(&self, sampler: Sampler) -> Result<u64>;
+
+    /// The [bits](Sampler::to_bits) of the sampler that `texture` gave this handle for.
+    fn sampler_bits(&self, texture: u64) -> u64;
 
     /// # Safety
     /// The level must be as large as `from`, and nothing else may use it meanwhile.
@@ -37,6 +40,12 @@ pub(crate) trait Texels: Send + Sync {
     /// # Safety
     /// The level must be as large as `into`, and nothing may write it meanwhile.
     unsafe fn read(&self, level: u32, into: &mut Bytes) -> Result<()>;
+
+    /// Queues a copy of a level's texels to the device's memory at `address`.
+    ///
+    /// # Safety
+    /// As for [`Queue::transfer`].
+    unsafe fn start_copy(&self, level: u32, address: u64, queue: &dyn Queue) -> Result<()>;
 }
 
 impl Shape {

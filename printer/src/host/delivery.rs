@@ -16,7 +16,7 @@ use super::render::Style;
 use super::settings::Order;
 use super::sort::Sorter;
 use super::watching::Watching;
-use super::{Printer, Record, catalog, lock, notice, poller};
+use super::{Printer, Recent, Record, catalog, lock, notice, poller};
 use crate::capture::Tap;
 
 /// A piece's text is written out at this size, however wide its lines are.
@@ -44,6 +44,7 @@ impl Pipeline {
                 history,
                 heartbeat,
                 tap,
+                recent: None,
                 size: [0; 3],
                 catalog: catalog::Cache::new(),
                 dispatch: None,
@@ -73,6 +74,17 @@ impl Pipeline {
         };
         let mut queue = lock(queue);
         spent.into_iter().for_each(|batch| queue.recycle(batch));
+    }
+
+    pub fn hold_back(&mut self, recent: &Arc<Recent>) {
+        self.delivery.recent = Some(recent.clone());
+    }
+
+    /// Writes pieces that were held back.
+    pub fn write_now(printer: Printer, pieces: Vec<Piece>) {
+        let mut delivery = Self::new(printer, Arc::default(), Arc::default(), None).delivery;
+        delivery.write(pieces);
+        delivery.end_dispatch();
     }
 
     fn open_dispatch(&self) -> Option<u64> {
@@ -125,6 +137,8 @@ struct Delivery {
     labels: Labels,
     size: [u32; 3],
     tap: Option<Arc<Tap>>,
+    /// Takes what would be written as text.
+    recent: Option<Arc<Recent>>,
     limit: Option<Limit>,
     lines: Lines,
     watching: Watching,
@@ -180,7 +194,7 @@ impl Delivery {
             let piece = Piece { batch: batch.clone(), chunks };
             match self.printer.sink().style() {
                 // One thread does all of this, so it fetches the next batch during the calls.
-                None if self.tap.is_none() => {
+                None if self.tap.is_none() && self.recent.is_none() => {
                     self.call_back(&piece, batches.get(index + 1).map_or(&[], |next| next))
                 }
                 _ => pieces.push(piece),
@@ -199,8 +213,12 @@ impl Delivery {
             self.lines.finish(&mut text);
             self.printer.sink().write(&text);
         }
-        if let Some(limit) = &mut self.limit {
-            limit.finish();
+        match (&mut self.limit, &self.recent) {
+            (Some(limit), Some(recent)) => {
+                limit.finish_with(|at, text| recent.hold_notice(at, text))
+            }
+            (Some(limit), None) => limit.finish(),
+            (None, _) => {}
         }
         self.watching.end_dispatch(&self.printer);
     }
@@ -211,10 +229,13 @@ impl Delivery {
         if let Some(tap) = &self.tap {
             tap.write(&pieces, &printer);
             self.heartbeat.fetch_add(1, Relaxed);
-            if printer.sink().is_nowhere() {
+            if printer.sink().is_nowhere() && self.recent.is_none() {
                 return;
             }
             pieces.iter_mut().for_each(|it| it.chunks.retain(|chunk| chunk.site.watch().is_none()));
+        }
+        if self.recent.as_ref().is_some_and(|recent| recent.takes(&printer, &mut pieces)) {
+            return;
         }
         let Some(style) = printer.sink().style() else {
             return pieces.iter().for_each(|piece| self.call_back(piece, &[]));

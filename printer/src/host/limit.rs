@@ -34,13 +34,21 @@ impl Limit {
 
     /// Reports what the dispatch's call sites printed past the limit.
     pub fn finish(&mut self) {
+        self.finish_with(|_, text| notice(text));
+    }
+
+    /// The same, by calling `report` with the dispatch and each notice.
+    pub fn finish_with(&mut self, mut report: impl FnMut(u64, core::fmt::Arguments<'_>)) {
         let seen = std::mem::take(&mut self.seen);
         let Some((kernel, dispatch)) = self.hidden_in.take() else { return };
         for ((line, _, file), count) in seen.into_iter().filter(|&(_, count)| count > self.most) {
             let (more, most) = (count - self.most, self.most);
-            notice(format_args!(
-                "{more} more lines from {file}:{line} in {kernel} #{dispatch}, past the limit of {most}"
-            ));
+            report(
+                dispatch,
+                format_args!(
+                    "{more} more lines from {file}:{line} in {kernel} #{dispatch}, past the limit of {most}"
+                ),
+            );
         }
     }
 }

@@ -15,7 +15,7 @@ use super::loss::{Losses, UNKNOWN_SITE};
 use super::queue::Queue;
 use super::reader::{Reader, Step};
 use super::ring::Ring;
-use super::{DeviceName, Error, Panic, Printer, lock, notice, poller};
+use super::{DeviceName, Error, Panic, Printer, Recent, lock, notice, poller};
 use crate::capture::Tap;
 use crate::wire::Channel;
 
@@ -121,6 +121,11 @@ impl Outlet {
     /// Says that the stream has been flushed for the last time, though it may not be dropped.
     pub fn finish(&self) {
         self.tap.as_deref().inspect(|tap| tap.finish());
+    }
+
+    /// Gives the text of the records from now on to `recent`, instead of the sink.
+    pub fn hold_back(&self, recent: &Arc<Recent>) {
+        lock(&self.shared.pipeline).iter_mut().for_each(|pipeline| pipeline.hold_back(recent));
     }
 
     /// Runs `wait`, a short one, while other threads keep off the ring, so that the flush that

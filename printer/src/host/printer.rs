@@ -82,6 +82,11 @@ impl Printer {
         Self(Arc::new(Inner { settings, ..Inner::clone(&self.0) }))
     }
 
+    /// Whether one is a clone of the other.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(crate) fn settings(&self) -> &Settings {
         &self.0.settings
     }

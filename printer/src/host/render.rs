@@ -74,7 +74,7 @@ impl Style {
 }
 
 /// Spells out the control characters that a terminal would obey.
-pub(crate) fn defuse(text: &str) -> Cow<'_, str> {
+pub fn defuse(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
     if !text.contains(obeyed) {
         return text.into();

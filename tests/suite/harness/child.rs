@@ -11,6 +11,10 @@ pub(super) fn program() -> Option<String> {
     std::env::var(PROGRAM).ok()
 }
 
+fn suite() -> std::path::PathBuf {
+    std::env::current_exe().expect("the suite's own path")
+}
+
 pub struct Child(Command);
 
 #[derive(Debug)]
@@ -26,7 +30,18 @@ pub struct Running(pub std::process::Child);
 impl Child {
     /// The program `area::name`, on the same kind of device.
     pub fn new(device: &Device, program: &str) -> Self {
-        let mut command = Command::new(std::env::current_exe().expect("the suite's own path"));
+        Self::of(Command::new(suite()), device, program)
+    }
+
+    /// The same under gdb, which carries out these commands and ends.
+    pub fn under_gdb(device: &Device, program: &str, commands: &[&str]) -> Self {
+        let mut gdb = Command::new("gdb");
+        gdb.args(["-batch", "-nx"]).args(commands.iter().flat_map(|line| ["-ex", line]));
+        gdb.arg(suite()).env_remove("DEBUGINFOD_URLS");
+        Self::of(gdb, device, program)
+    }
+
+    fn of(mut command: Command, device: &Device, program: &str) -> Self {
         command
             .env(PROGRAM, program)
             .env("WARPSCOPE_DEVICE", if device.is_gpu() { "cuda" } else { "cpu" });

@@ -19,6 +19,8 @@ pub enum Role {
     Both,
     /// A test on every back end, that starts the X server Xvfb and is ignored without it.
     Screen,
+    /// A test on every back end, that needs gdb and debug information and is ignored without them.
+    Debugger,
     /// A test that means nothing on the CPU.
     Gpu,
     /// A test that breaks a GPU's context, which compute-sanitizer rightly objects to.
@@ -60,6 +62,11 @@ fn is_installed(program: &str) -> bool {
     std::env::split_paths(&path).any(|folder| folder.join(program).is_file())
 }
 
+/// The bundle's copy of the suite has none.
+fn has_line_tables() -> bool {
+    std::backtrace::Backtrace::force_capture().to_string().contains("harness/mod.rs")
+}
+
 /// Checks that a call was refused as a misuse, with a message that holds `text`.
 #[track_caller]
 pub fn assert_refused<T>(result: warpscope::Result<T>, text: &str) {
@@ -84,16 +91,21 @@ pub fn run(areas: &[&'static [Case]]) -> ExitCode {
         eprintln!("error: {error}");
         return ExitCode::FAILURE;
     }
+    let can_debug = std::cell::LazyCell::new(|| is_installed("gdb") && has_line_tables());
     let mut trials = Vec::new();
     for case in cases().filter(|case| case.role != Role::Program) {
         let trial = |prefix: &str, open: fn() -> warpscope::Result<Device>| {
             Trial::test(format!("{prefix}::{}", name(case)), move || Ok((case.body)(&open()?)?))
         };
-        let no_screen = case.role == Role::Screen && !is_installed("Xvfb");
-        if matches!(case.role, Role::Both | Role::Screen) {
-            trials.push(trial("cpu", Device::cpu).with_ignored_flag(no_screen));
+        let no_tool = match case.role {
+            Role::Screen => !is_installed("Xvfb"),
+            Role::Debugger => !*can_debug,
+            _ => false,
+        };
+        if matches!(case.role, Role::Both | Role::Screen | Role::Debugger) {
+            trials.push(trial("cpu", Device::cpu).with_ignored_flag(no_tool));
         }
-        let skip = gpu.is_err() || no_screen || (case.role == Role::Crash && under_sanitizer());
+        let skip = gpu.is_err() || no_tool || (case.role == Role::Crash && under_sanitizer());
         trials.push(trial("cuda", || Device::cuda(0)).with_ignored_flag(skip));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
