@@ -1,13 +1,13 @@
 //! The gallery's kernels with `fast_math`, from the copies that the build script makes.
 
-/// One file of a program, as the module `program::file`. Its `use super::*` finds the program's own types.
+/// Files of a program, as the modules `program::file`. Their `use super::*` finds its own types.
 macro_rules! with_fast_math {
-    ($program:ident, $file:ident) => {
+    ($program:ident, $($file:ident),+) => {
         pub mod $program {
             use kernels::$program::*;
             use warpscope::device::prelude::*;
 
-            pub mod $file {
+            $(pub mod $file {
                 include!(concat!(
                     env!("OUT_DIR"),
                     "/fast/",
@@ -16,9 +16,12 @@ macro_rules! with_fast_math {
                     stringify!($file),
                     ".rs"
                 ));
-            }
+            })+
         }
     };
 }
 
+with_fast_math!(fluid, flow, pressure);
+with_fast_math!(mpm, step);
+with_fast_math!(sdf, march);
 with_fast_math!(trace, path);

@@ -1,4 +1,7 @@
 //! The host side of the gallery's programs. Their kernels are in the `kernels` crate.
 
+pub mod fluid;
+pub mod mpm;
 pub mod screen;
+pub mod sdf;
 pub mod trace;

@@ -28,11 +28,29 @@ enum Program {
     /// The CPU and the GPU give the same picture and the same text.
     #[command(verbatim_doc_comment, after_help = VARIABLES)]
     Trace(gallery::trace::Options),
+    /// Ray-marches a scene that is a distance function.
+    ///
+    /// Thread x,y renders the pixel x,y from the top left, and dispatch n is frame n.
+    #[command(after_help = VARIABLES)]
+    Sdf(gallery::sdf::Options),
+    /// Simulates water and jelly in 2D or 3D, by the material point method.
+    ///
+    /// A step is the kernels p2g, update_grid and g2p. Thread i of the first and last has particle i.
+    #[command(after_help = VARIABLES)]
+    Mpm(gallery::mpm::Options),
+    /// Simulates jets of dye in a fluid. Drag the pointer through a --window to stir it.
+    ///
+    /// Thread x,y has the cell x,y from the top left.
+    #[command(after_help = VARIABLES)]
+    Fluid(gallery::fluid::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Program::parse() {
         Program::Trace(options) => gallery::trace::run(&options),
+        Program::Sdf(options) => gallery::sdf::run(&options),
+        Program::Mpm(options) => gallery::mpm::run(&options),
+        Program::Fluid(options) => gallery::fluid::run(&options),
     };
     result
         .inspect_err(|error| eprintln!("error: {error:#}"))

@@ -4,4 +4,7 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs)]
 
+pub mod fluid;
+pub mod mpm;
+pub mod sdf;
 pub mod trace;

@@ -23,6 +23,10 @@ use crate::row::Row;
 pub const ALL: &[&[Row]] = &[
     saxpy::ROWS,
     tracer::ROWS,
+    programs::sdf::ROWS,
+    programs::mpm::FLAT_ROWS,
+    programs::mpm::DEEP_ROWS,
+    programs::fluid::ROWS,
     programs::MEANS,
     runtime::ROWS,
     cooperation::ROWS,

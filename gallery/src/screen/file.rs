@@ -20,11 +20,14 @@ enum Format {
     Gif(Film),
 }
 
+pub fn extension(path: &Path) -> Option<String> {
+    path.extension().map(|it| it.to_string_lossy().to_lowercase())
+}
+
 impl File {
     /// Leaves the path as it was, so that a run that fails destroys no earlier picture.
     pub fn check(path: PathBuf) -> Result<Self> {
-        let extension = path.extension().map(|it| it.to_string_lossy().to_lowercase());
-        let format = match extension.as_deref() {
+        let format = match extension(&path).as_deref() {
             None | Some("png") => Format::Png,
             Some("exr") => Format::Exr,
             Some("gif") => Format::Gif(Film::default()),

@@ -69,6 +69,11 @@ impl Output {
         self.open(path, size, frames, "frames", true)
     }
 
+    /// Whether the file will hold every frame, and not only the last.
+    pub fn is_gif(&self) -> bool {
+        self.out.as_deref().and_then(file::extension).is_some_and(|it| it == "gif")
+    }
+
     fn open(
         &self,
         path: PathBuf,

@@ -3,20 +3,31 @@
 //! A program is a [`Program`], a list from [`rows!`] in [`ALL`](super::ALL), and an entry of
 //! [`IN_MEAN`].
 
-// Until the first program is here.
-#![allow(unused)]
+// A solver's file is loaded twice on purpose.
+#![allow(clippy::duplicate_mod)]
+
+pub mod fluid;
+pub mod mpm;
+pub mod sdf;
+mod shape;
 
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
+use shape::{THREADS, better, cover};
 use warpscope::prelude::*;
 
+use super::{printer, stream};
 use crate::row::{Figure, Row};
+use crate::timing::{interleaved, queued};
 use crate::twin::Twin;
 
 /// Each of the four counts once in the mean, however many forms it has.
 #[rustfmt::skip]
 const IN_MEAN: &[&[&Program]] = &[
+    &[&sdf::PROGRAM],
+    &[&mpm::FLAT, &mpm::DEEP],
+    &[&fluid::PROGRAM],
 ];
 
 pub const MEANS: &[Row] = &[
@@ -44,6 +55,17 @@ macro_rules! rows {
     };
 }
 use rows;
+
+/// The source of a twin that needs vectors and matrices.
+macro_rules! with_vectors {
+    ($file:literal) => {
+        concat!(
+            include_str!("../../../twins/vector.cuh"),
+            include_str!(concat!("../../../twins/", $file))
+        )
+    };
+}
+use with_vectors;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Maths {
