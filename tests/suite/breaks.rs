@@ -12,7 +12,9 @@ cases! {
     Both: a_panic_stops_the_stream_and_keeps_the_inputs, a_warning_shows_the_last_dispatches,
         a_run_without_an_offence_ends_with_its_last_records, a_capture_gets_all_its_records,
         each_nan_is_named_with_its_writer, only_a_new_nan_counts, atomics_can_make_a_nan_together,
-        the_variable_saves_a_file_that_another_run_replays;
+        the_variable_saves_a_file_that_another_run_replays, a_limit_counts_for_the_last_dispatches;
+    Gpu: a_foreign_kernel_is_stopped_too, a_nan_is_found_at_the_end_of_a_large_buffer;
+    Program: count;
 }
 
 fn stopped<T>(result: Result<T>) -> Error {
@@ -188,5 +190,50 @@ fn the_variable_saves_a_file_that_another_run_replays(device: &Device) -> Outcom
         unrelated.contains("`warpscope_tests::replays::chase`, which never ran"),
         "{unrelated}"
     );
+    Ok(())
+}
+
+fn a_limit_counts_for_the_last_dispatches(device: &Device) -> Outcome {
+    let child = Child::new(device, "breaks::count").env("WARPSCOPE_BREAK", "panic");
+    let run = child.env("WARPSCOPE_LIMIT", 1).succeed()?;
+    assert_eq!((run.stdout.lines().count(), run.stderr.matches("2 more lines").count()), (8, 8));
+    assert!(
+        run.stderr.contains("leaves out 12 older ones") && run.stderr.contains("#19,"),
+        "{run:?}"
+    );
+    Ok(())
+}
+
+fn count(device: &Device) -> Outcome {
+    let (stream, mut values) = (device.stream()?, device.buffer(3)?);
+    Ok((0..20).try_for_each(|_| stream.dispatch(3, kernels::count_up(&mut values, 0)))?)
+}
+
+/// Adds zero times `x` to zeros, in a kernel from nvcc.
+fn saxpy(device: &Device, x: &Buffer<f32>) -> Result<()> {
+    let (stream, mut y) = (device.stream()?, device.buffer::<f32>(x.len())?);
+    let arguments = crate::foreign::ptx()?.kernel("saxpy", 256)?.value(0f32).read(x).write(&mut y);
+    stream.break_on(&[Break::Nan])?;
+    // SAFETY: the kernel reads `x` and writes `y`, below the length that it is given.
+    stream.dispatch_blocks(x.len().div_ceil(256), unsafe { arguments.value(x.len()).call() }?)
+}
+
+fn a_foreign_kernel_is_stopped_too(device: &Device) -> Outcome {
+    saxpy(device, &device.buffer_from(&[1.0, 2.0])?)?;
+    let texts =
+        ["`saxpy` wrote a NaN to `[1]` of its buffer 1", "not kept: kernel `saxpy` is foreign"];
+    assert_error(
+        saxpy(device, &device.buffer_from(&[1.0, f32::INFINITY])?),
+        ErrorKind::Break,
+        &texts,
+    );
+    Ok(())
+}
+
+/// The scan has fewer threads than this has floats.
+fn a_nan_is_found_at_the_end_of_a_large_buffer(device: &Device) -> Outcome {
+    let mut x = device.buffer((1 << 24) + 2)?;
+    x.slice_mut((1 << 24) + 1..)?.fill(f32::INFINITY)?;
+    assert_error(saxpy(device, &x), ErrorKind::Break, &["`[16777217]`"]);
     Ok(())
 }
