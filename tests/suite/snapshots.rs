@@ -11,7 +11,7 @@ use crate::errors::assert_error;
 use crate::harness::{Outcome, Written, cases, messages};
 
 cases! {
-    Both: a_bad_file_is_refused, no_altered_file_is_trusted, a_changed_kernel_is_refused;
+    Both: a_bad_file_is_refused, no_altered_file_is_trusted, a_changed_kernel_is_refused, a_version_1_file_still_replays;
 }
 
 /// Gives `with` a call of the kernel `archived`.
@@ -112,5 +112,14 @@ fn a_changed_kernel_is_refused(device: &Device) -> Outcome {
     }
     let other = archived(device, |call| Snapshot::load(&file, &call));
     assert_error(other, ErrorKind::Io, &["not of `warpscope_tests::replays::archived`"]);
+    Ok(())
+}
+
+/// The file holds the dispatch that [`saved`] makes, and must never be written again.
+fn a_version_1_file_still_replays(device: &Device) -> Outcome {
+    let file = include_bytes!("../fixtures/version-1.snapshot");
+    let snapshot = archived(device, |call| load(&call, file))?;
+    assert_eq!((snapshot.dispatch(), snapshot.size()), (0, uvec3(4, 1, 1)));
+    assert_eq!(messages(snapshot.replay([3, 0, 0])?.records()), ["[2.5, 20] 9 5 0.5 11"]);
     Ok(())
 }
