@@ -120,6 +120,11 @@ pub(crate) trait Queue: Any + Send + Sync {
     /// As for `signal`.
     unsafe fn wait_for_value(&self, address: u64, value: u32) -> Result<()>;
 
+    /// Takes what the checks have found in the work that has ended.
+    fn findings(&self) -> Option<crate::Error> {
+        None
+    }
+
     fn is_idle(&self) -> Result<bool>;
 
     fn wait(&self) -> Result<()>;

@@ -5,6 +5,7 @@ use std::fmt;
 use warpscope_printer::Panic;
 
 use crate::Snapshot;
+use crate::check::Finding;
 
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -27,6 +28,9 @@ pub enum ErrorKind {
     Panic,
     /// A stream has stopped at a dispatch, as it was asked to; see [`Error::snapshot`].
     Break,
+    /// A checked device found a data race or a read of unwritten shared memory; see
+    /// [`Error::findings`]. The device stays usable.
+    Check,
     /// A Printer's sink failed or panicked.
     Sink,
     /// A file cannot be read or written, or a window cannot be opened.
@@ -45,11 +49,12 @@ pub struct Error {
     message: String,
     panic: Option<Box<Panic>>,
     snapshot: Option<Snapshot>,
+    findings: Vec<Finding>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), panic: None, snapshot: None }
+        Self { kind, message: message.into(), panic: None, snapshot: None, findings: Vec::new() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -66,12 +71,18 @@ impl Error {
         panic: Option<Panic>,
         snapshot: Option<Snapshot>,
     ) -> Self {
-        Self { kind: ErrorKind::Break, message, panic: panic.map(Box::new), snapshot }
+        Self { panic: panic.map(Box::new), snapshot, ..Self::new(ErrorKind::Break, message) }
+    }
+
+    pub(crate) fn found(findings: Vec<Finding>) -> Self {
+        let reports: Vec<_> = findings.iter().map(Finding::to_string).collect();
+        Self { findings, ..Self::new(ErrorKind::Check, reports.join("\n")) }
     }
 
     /// This error, with what a lesser one says too.
     pub(crate) fn and(mut self, lesser: Self) -> Self {
         self.message = format!("{}\nalso: {lesser}", self.message);
+        self.findings.extend(lesser.findings);
         Self { panic: self.panic.or(lesser.panic), ..self }
     }
 
@@ -88,6 +99,11 @@ impl Error {
     /// The inputs of the dispatch that a [break](crate::Stream::break_on) has stopped at.
     pub fn snapshot(&self) -> Option<&Snapshot> {
         self.snapshot.as_ref()
+    }
+
+    /// What a [checked](crate::Device::checked) device found: one for each kernel and pair of lines.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 }
 

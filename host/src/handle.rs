@@ -11,7 +11,7 @@ use warpscope_printer::Printer;
 use crate::backend::Backend;
 use crate::call::Binding;
 use crate::replay::Requests;
-use crate::{Buffer, Error, ErrorKind, Result, Stream};
+use crate::{Buffer, Error, ErrorKind, Result, Stream, check};
 
 /// A GPU, or the CPU standing in for one. Clones are the same device.
 #[derive(Clone)]
@@ -53,12 +53,19 @@ impl Shared {
 
 impl Device {
     /// The device that `WARPSCOPE_DEVICE` names: `cpu`, `cuda` or `cuda:1`. Without it, the first
-    /// GPU, or else the CPU after one notice on standard error.
+    /// GPU, or else the CPU after one notice on standard error. `WARPSCOPE_CHECK=1` makes it the
+    /// CPU too.
     pub fn best() -> Result<Self> {
         let value = std::env::var_os("WARPSCOPE_DEVICE").unwrap_or_default();
         let value = value.to_string_lossy();
         match value.trim() {
-            "" => Self::cuda(0).or_else(Self::cpu_instead),
+            "" if check::is_asked_for()? => {
+                Self::cpu_instead("WARPSCOPE_CHECK=1 checks kernels there")
+            }
+            "" => Self::cuda(0).or_else(|error| match error.kind() {
+                ErrorKind::NoDevice => Self::cpu_instead(error),
+                _ => Err(error),
+            }),
             _ => Self::named(&value, "WARPSCOPE_DEVICE"),
         }
     }
@@ -84,23 +91,22 @@ impl Device {
         }
     }
 
-    fn cpu_instead(error: Error) -> Result<Self> {
+    fn cpu_instead(why: impl fmt::Display) -> Result<Self> {
         static NOTICE: Once = Once::new();
-        if error.kind() != ErrorKind::NoDevice {
-            return Err(error);
-        }
         let device = Self::cpu()?;
-        NOTICE.call_once(|| notice(format_args!("running on the CPU; {error}")));
+        NOTICE.call_once(|| notice(format_args!("running on the CPU; {why}")));
         Ok(device)
     }
 
-    /// The CPU, with a thread for each core.
+    /// The CPU, with a thread for each core. With `WARPSCOPE_CHECK=1` it is [`checked`](Self::checked).
     pub fn cpu() -> Result<Self> {
-        Self::new(crate::cpu::Cpu::new()?)
+        Self::new(crate::cpu::Cpu::new()?.checking(check::is_asked_for()?))
     }
 
-    /// The GPU with this index, from 0. It needs the `cuda` feature.
+    /// The GPU with this index, from 0. It needs the `cuda` feature, and is refused under
+    /// `WARPSCOPE_CHECK=1`.
     pub fn cuda(index: usize) -> Result<Self> {
+        check::refuse_gpu(index)?;
         std::cfg_select! {
             feature = "cuda" => { Self::new(crate::cuda::Gpu::new(index)?) }
             _ => {

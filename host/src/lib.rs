@@ -53,6 +53,8 @@ mod call;
 #[cfg(not(target_os = "cuda"))]
 mod callback;
 #[cfg(not(target_os = "cuda"))]
+pub mod check;
+#[cfg(not(target_os = "cuda"))]
 mod cooperation;
 #[cfg(not(target_os = "cuda"))]
 mod copy;

@@ -177,7 +177,8 @@ impl Timeline {
         let panic = self.settle(&state.port);
         let known = std::mem::replace(&mut state.failed, failure.is_some());
         let failure = failure.filter(|_| repeat_failure || !known);
-        merge([failure, state.unreported.take(), panic, sink]).map_or(Ok(()), Err)
+        merge([failure, state.unreported.take(), panic, self.queue.findings(), sink])
+            .map_or(Ok(()), Err)
     }
 
     /// The caller holds the state's lock.

@@ -12,7 +12,8 @@ use warpscope_device::warp;
 use warpscope_printer::__private::thread;
 
 use super::panics;
-use super::run::{Job, Row};
+use super::row::Row;
+use super::run::Job;
 use super::stacks::Stacks;
 
 const LANES: usize = warp::SIZE as usize;

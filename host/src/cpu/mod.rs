@@ -8,6 +8,7 @@ mod machine;
 mod memory;
 mod panics;
 mod queue;
+mod row;
 mod run;
 mod stacks;
 
@@ -16,8 +17,8 @@ use std::sync::Arc;
 pub(crate) use machine::properties;
 pub(crate) use memory::Allocation;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use row::{Row, run_row};
 pub(crate) use run::Units;
-pub use run::{Row, run_row};
 use warpscope_device::__private::GlobalValues;
 
 use crate::backend::{Backend, Mapped, Memory, Program, Queue};
@@ -36,6 +37,7 @@ pub(crate) struct Cpu {
     pool: Arc<ThreadPool>,
     properties: Properties,
     globals: Arc<GlobalValues>,
+    is_checked: bool,
 }
 
 impl Cpu {
@@ -53,7 +55,12 @@ impl Cpu {
         let pool = builder.thread_name(|index| format!("warpscope-cpu-{index}")).build();
         let pool = Arc::new(pool.map_err(no_thread)?);
         let processors = pool.current_num_threads() as u32;
-        Ok(Self { pool, globals, properties: Properties { processors, ..properties() } })
+        let properties = Properties { processors, ..properties() };
+        Ok(Self { pool, globals, properties, is_checked: false })
+    }
+
+    pub fn checking(self, is_checked: bool) -> Self {
+        Self { is_checked, ..self }
     }
 }
 
@@ -79,7 +86,7 @@ impl Backend for Cpu {
     }
 
     fn queue(&self, _: u32) -> Result<Box<dyn Queue>> {
-        let worker = queue::Worker::new(self.pool.clone()).map_err(no_thread)?;
+        let worker = queue::Worker::new(self.pool.clone(), self.is_checked).map_err(no_thread)?;
         let globals = self.globals.clone();
         worker.push(move || globals.attach())?;
         // A new stream is idle.

@@ -10,6 +10,7 @@ use rayon::ThreadPool;
 use warpscope_printer::__private::{lock, thread};
 
 use crate::backend::{Launch, Mark, Queue};
+use crate::check::{Checker, Findings, Target};
 use crate::transfer::Transfer;
 use crate::{Error, ErrorKind, Result};
 
@@ -25,6 +26,8 @@ pub(super) struct Worker {
     jobs: Sender<Job>,
     progress: Arc<Progress>,
     pool: Arc<ThreadPool>,
+    /// Only if the device is checked.
+    findings: Option<Arc<Mutex<Findings>>>,
 }
 
 #[derive(Default)]
@@ -51,7 +54,7 @@ impl Progress {
 }
 
 impl Worker {
-    pub fn new(pool: Arc<ThreadPool>) -> std::io::Result<Self> {
+    pub fn new(pool: Arc<ThreadPool>, is_checked: bool) -> std::io::Result<Self> {
         let (jobs, inbox) = channel::<Job>();
         let progress = Arc::<Progress>::default();
         let shared = progress.clone();
@@ -63,7 +66,7 @@ impl Worker {
                 shared.changed.notify_all();
             }
         })?;
-        Ok(Self { jobs, progress, pool })
+        Ok(Self { jobs, progress, pool, findings: is_checked.then(Arc::default) })
     }
 
     pub fn push(&self, job: impl FnOnce() + Send + 'static) -> Result<()> {
@@ -106,9 +109,18 @@ impl Queue for Worker {
         let launch = thread::Launch { context, log: plan.log() };
         let (kernel, raw, pool) = (call.kernel, call.raw, self.pool.clone());
         let shared_bytes = call.shared_bytes;
+        let units = super::Units::new(kernel, context.size, grid, shared_bytes);
+        let block = units.are_blocks.then_some(grid.block);
+        let target =
+            |findings| Target::new(kernel, context.dispatch, context.size, block, findings);
+        let target = self.findings.clone().map(target).transpose()?;
         // SAFETY: the caller's promise lasts until the job has ended.
         self.push(move || unsafe {
-            super::run::dispatch(&pool, kernel, &raw, &launch, grid, shared_bytes)
+            let run = || super::run::dispatch(&pool, kernel, &raw, &launch, grid, shared_bytes);
+            match target {
+                Some(target) => Checker::run(target, raw.as_ptr().cast(), run),
+                None => run(),
+            }
         })
     }
 
@@ -150,6 +162,10 @@ impl Queue for Worker {
                 std::thread::sleep(POLL);
             }
         })
+    }
+
+    fn findings(&self) -> Option<Error> {
+        std::mem::take(&mut *lock(self.findings.as_ref()?)).into_error()
     }
 
     fn is_idle(&self) -> Result<bool> {

@@ -7,9 +7,10 @@ use std::panic::Location;
 
 use rayon::ThreadPool;
 use rayon::prelude::*;
-use warpscope_device::__private::{Arg, Pointers, Scheduler, Wait, enter_block, is_observed};
+use warpscope_device::__private::{Scheduler, Wait, enter_block, is_observed};
 use warpscope_printer::__private::thread::{self, Launch};
 
+use super::row::Row;
 use super::{block, panics};
 use crate::backend::Bytes;
 use crate::kernel::Kernel;
@@ -17,62 +18,6 @@ use crate::size::Grid;
 
 /// Enough tasks for each core to even out uneven threads.
 const TASKS_PER_CORE: u128 = 32;
-
-/// Threads that differ only in x.
-#[derive(Clone, Debug)]
-pub struct Row {
-    xs: Range<u32>,
-    y: u32,
-    z: u32,
-}
-
-impl Row {
-    pub(super) fn single([x, y, z]: [u32; 3]) -> Self {
-        Self { xs: x..x + 1, y, z }
-    }
-}
-
-/// Runs a row. It is inlined into each kernel's own function, where the loop can be vectorized.
-///
-/// # Safety
-/// `raw` must point to the lowered arguments, as [`Arg::bind`] needs them.
-#[inline(always)]
-pub unsafe fn run_row<A: Arg>(raw: *const u8, row: Row, body: impl Fn(A::Bound<'_>)) {
-    // SAFETY: the caller's promise.
-    let raw = unsafe { raw.cast::<A::Raw>().read_unaligned() };
-    // SAFETY: the caller's promise.
-    unsafe {
-        // Two copies, so that the usual one has no trace of the observer.
-        match is_observed() {
-            false => run_threads::<A, false>(&raw, row, &body),
-            true => run_observed::<A>(&{ raw }, row, &body),
-        }
-    }
-}
-
-/// # Safety
-/// As for [`Arg::bind`].
-#[inline(never)]
-unsafe fn run_observed<A: Arg>(raw: &A::Raw, row: Row, body: &impl Fn(A::Bound<'_>)) {
-    // SAFETY: the caller's promise.
-    unsafe { run_threads::<A, true>(raw, row, body) }
-}
-
-/// # Safety
-/// As for [`Arg::bind`].
-#[inline(always)]
-unsafe fn run_threads<A: Arg, const OBSERVED: bool>(
-    raw: &A::Raw,
-    row: Row,
-    body: &impl Fn(A::Bound<'_>),
-) {
-    for x in row.xs {
-        thread::set_id([x, row.y, row.z]);
-        let mut pointers = if OBSERVED { Pointers::OBSERVED } else { Pointers::NONE };
-        // SAFETY: the caller's promise.
-        (*body)(unsafe { A::bind(raw, &mut pointers) });
-    }
-}
 
 /// A kernel with its arguments and its blocks.
 #[derive(Clone, Copy)]
@@ -141,6 +86,8 @@ impl Units {
     }
 }
 
+/// If the calling thread has an observer, it runs all the threads itself, always in the same order.
+///
 /// # Safety
 /// As for [`Queue::launch`](crate::backend::Queue::launch), and `raw` must be `kernel`'s arguments,
 /// which reserved `shared_bytes`.
@@ -154,7 +101,8 @@ pub(super) unsafe fn dispatch(
 ) {
     let units = Units::new(kernel, launch.context.size, grid, shared_bytes);
     let count = units.count();
-    let tasks = count.min(pool.current_num_threads() as u128 * TASKS_PER_CORE);
+    let most = if is_observed() { 1 } else { pool.current_num_threads() as u128 * TASKS_PER_CORE };
+    let tasks = count.min(most);
     let run_task = |task: u32| {
         let share = count * u128::from(task) / tasks..count * u128::from(task + 1) / tasks;
         // SAFETY: the caller's promise.
@@ -181,7 +129,7 @@ unsafe fn run_loops(job: Job, size: [u32; 3], Range { start: mut next, end }: Ra
                 let (row, x) = (next / width, next % width);
                 let count = (width - x).min(end - next);
                 let (y, z) = ((row % height) as u32, (row / height) as u32);
-                let mut row = Row { xs: x as u32..(x + count) as u32, y, z };
+                let mut row = Row::new(x as u32..(x + count) as u32, y, z);
                 // SAFETY: the caller's promise.
                 while panics::catch(|| unsafe { job.run(row.clone()) }).is_none() {
                     row.xs.start = thread::id()[0] + 1;

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use super::panic::Report;
+use crate::Level;
 use crate::host::{LogFilter, catalog};
 use crate::level::WATCH;
 use crate::schema::CallSite;
@@ -27,6 +28,7 @@ pub struct Launch {
 
 std::thread_local! {
     static ID: Cell<[u32; 3]> = const { Cell::new([0; 3]) };
+    static QUIET: Cell<bool> = const { Cell::new(false) };
     static LAUNCH: Cell<Option<NonNull<Launch>>> = const { Cell::new(None) };
 }
 
@@ -40,6 +42,7 @@ pub unsafe fn enter<R>(launch: &Launch, body: impl FnOnce() -> R) -> R {
         fn drop(&mut self) {
             LAUNCH.set(self.0);
             ID.set(self.1);
+            QUIET.set(false);
         }
     }
     let _restore = Restore(LAUNCH.replace(Some(launch.into())), ID.get());
@@ -62,6 +65,28 @@ pub fn in_kernel() -> bool {
 #[inline(always)]
 pub fn set_id(id: [u32; 3]) {
     ID.set(id);
+}
+
+/// Whether the filters silence `debug!`, `trace!` and `watch!` in this box of threads.
+pub fn are_quiet(lowest: [u32; 3], highest: [u32; 3]) -> bool {
+    with_launch(false, |Launch { context: Context { sites, first, span, .. }, .. }| {
+        let misses = |axis: usize| {
+            highest[axis] < first[axis] || lowest[axis].saturating_sub(first[axis]) > span[axis]
+        };
+        let hushed = 1 << Level::Debug as u8 | 1 << Level::Trace as u8 | 1 << WATCH;
+        sites & hushed == 0 || (0..3).any(misses)
+    })
+}
+
+/// Passes on what [`are_quiet`] said. Where the compiler sees this, it removes those prints.
+#[inline(always)]
+pub fn set_quiet(quiet: bool) {
+    QUIET.set(quiet);
+}
+
+#[inline(always)]
+pub(super) fn is_hushed<S: CallSite>() -> bool {
+    (matches!(S::LEVEL, Some(Level::Debug | Level::Trace)) || S::WATCH.is_some()) && QUIET.get()
 }
 
 /// This thread's id in the dispatch; zeros outside one.

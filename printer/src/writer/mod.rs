@@ -20,7 +20,9 @@ pub fn emit<S: CallSite, A: Printable + ?Sized>(args: &A) {
         return;
     }
     #[cfg(not(target_os = "cuda"))]
-    if !thread::in_kernel() {
+    if thread::is_hushed::<S>() {
+        return;
+    } else if !thread::in_kernel() {
         if S::WATCH.is_none() {
             print_directly::<S, A>(args);
         }
