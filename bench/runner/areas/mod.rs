@@ -1,6 +1,7 @@
 //! An area is a module here, its kernels in `src/`, its twin in `twins/` and a line in [`ALL`].
 
 mod breaks;
+mod checking;
 mod cooperation;
 mod idle;
 pub mod loading;
@@ -34,6 +35,7 @@ pub const ALL: &[&[Row]] = &[
     idle::ROWS,
     breaks::ROWS,
     loading::ROWS,
+    checking::ROWS,
 ];
 
 /// The default printer, whatever the environment says. Only `WARPSCOPE_RING` is left to tune.
