@@ -7,6 +7,7 @@ use clap::Parser;
 const VARIABLES: &str = "\
 Variables:
   WARPSCOPE_DEVICE    cpu, cuda or cuda:1 [default: the first GPU, else the CPU]
+  WARPSCOPE_CHECK     1 runs on the CPU and reports data races [default: 0]
   WARPSCOPE_THREAD    the threads that print, such as 120,300 or 0..4,10..12 [default: all]
   WARPSCOPE_LOG       error, warn, info, debug or trace [default: info]
   WARPSCOPE_DISPATCH  the dispatches that print, such as 0 or 60.. [default: all]

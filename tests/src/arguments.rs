@@ -113,7 +113,7 @@ pub fn gather(first: Six, second: Six, out: SliceMut<u32>, third: Six) {
 /// Leaves what a torn write could: one variant's tag, with bytes that are no `char` and no `bool`.
 #[kernel]
 pub fn tear(shapes: SliceMut<Shape>, seen: SliceMut<Shape>) {
-    // SAFETY: not sound, on purpose: it stands in for a race. Both views are a pointer and a length.
+    // SAFETY: not sound, on purpose: it stands in for a race. Both views have the same fields.
     let bytes: SliceMut<[u8; size_of::<Shape>()]> = unsafe { core::mem::transmute(shapes) };
     let i = dispatch_id().x as usize;
     shapes.write(i, Shape::Text { letter: '\u{10ffff}', bold: true });

@@ -28,7 +28,9 @@ pub fn number_members(all: Bindless<SliceMut<u32>>, count: SliceMut<usize>) {
     let i = dispatch_id().x;
     let member = all.at(i as usize);
     (0..member.len()).for_each(|index| member.write(index, i));
-    count.write(0, all.len());
+    if i == 0 {
+        count.write(0, all.len());
+    }
 }
 
 #[derive(Args)]

@@ -13,6 +13,7 @@ mod blocks;
 mod breaks;
 mod buffers;
 mod captures;
+mod checks;
 mod damage;
 mod devices;
 mod errors;
@@ -55,6 +56,7 @@ fn main() -> std::process::ExitCode {
         buffers::CASES,
         captures::CASES,
         damage::CASES,
+        checks::CASES,
         devices::CASES,
         errors::CASES,
         events::CASES,

@@ -21,6 +21,8 @@ pub enum Role {
     Screen,
     /// A test on every back end, that needs gdb and debug information and is ignored without them.
     Debugger,
+    /// A test that means nothing on a GPU.
+    Cpu,
     /// A test that means nothing on the CPU.
     Gpu,
     /// A test that breaks a GPU's context, which compute-sanitizer rightly objects to.
@@ -102,11 +104,13 @@ pub fn run(areas: &[&'static [Case]]) -> ExitCode {
             Role::Debugger => !*can_debug,
             _ => false,
         };
-        if matches!(case.role, Role::Both | Role::Screen | Role::Debugger) {
+        if matches!(case.role, Role::Both | Role::Screen | Role::Debugger | Role::Cpu) {
             trials.push(trial("cpu", Device::cpu).with_ignored_flag(no_tool));
         }
         let skip = gpu.is_err() || no_tool || (case.role == Role::Crash && under_sanitizer());
-        trials.push(trial("cuda", || Device::cuda(0)).with_ignored_flag(skip));
+        if case.role != Role::Cpu {
+            trials.push(trial("cuda", || Device::cuda(0)).with_ignored_flag(skip));
+        }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
