@@ -4,12 +4,18 @@
 
 #![no_std]
 #![cfg_attr(target_os = "cuda", feature(asm_experimental_arch, const_type_name))]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(core_intrinsics, panic_internals),
+    allow(internal_features)
+)]
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
 mod arg;
 pub mod atomic;
+pub mod autodiff;
 mod bindless;
 #[cfg(all(target_os = "cuda", warpscope_linked))]
 mod builtins;

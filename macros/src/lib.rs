@@ -2,6 +2,7 @@
 
 mod args;
 mod kernel;
+mod parameters;
 mod print;
 mod printable;
 mod soa;
@@ -80,6 +81,14 @@ pub fn derive_value(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Soa)]
 pub fn derive_soa(input: TokenStream) -> TokenStream {
     soa::expand(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Lets a struct be what a gradient is taken by, and be that gradient.
+///
+/// The struct has one type parameter, for its numbers, and every field is `Parameters` of them.
+#[proc_macro_derive(Parameters)]
+pub fn derive_parameters(input: TokenStream) -> TokenStream {
+    parameters::expand(&parse_macro_input!(input)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Lets a struct of buffers, values and other groups be one argument of a kernel.

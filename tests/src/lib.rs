@@ -7,6 +7,7 @@
 pub mod access;
 pub mod arguments;
 pub mod atomics;
+pub mod autodiff;
 pub mod batches;
 pub mod bindless;
 pub mod blocks;

@@ -7,6 +7,7 @@ mod harness;
 mod access;
 mod arguments;
 mod atomics;
+mod autodiff;
 mod batches;
 mod bindless;
 mod blocks;
@@ -49,6 +50,7 @@ fn main() -> std::process::ExitCode {
         access::CASES,
         arguments::CASES,
         atomics::CASES,
+        autodiff::CASES,
         batches::CASES,
         bindless::CASES,
         blocks::CASES,

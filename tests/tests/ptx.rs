@@ -1,7 +1,7 @@
 //! What the linker makes of kernels, as far as that shows without a GPU.
 
 use warpscope::{Call, Device, Result};
-use warpscope_tests::{arguments, maths, panics, prints};
+use warpscope_tests::{arguments, autodiff, maths, panics, prints};
 
 fn ptx(call: Call<'_>) -> &'static str {
     call.kernel().ptx.expect("PTX, which needs rust-src")
@@ -37,5 +37,15 @@ fn only_fast_math_gets_an_approximate_copy_of_a_shared_function() -> Result<()> 
         (ptx(maths::unfused(1.0, 1.0, &mut out)), ptx(maths::fused(1.0, 1.0, &mut out)));
     assert!(exact.contains("mul.rn.f32") && !exact.contains(".ftz"));
     assert!(fast.contains("mul.ftz.f32") && !fast.contains("mul.rn.f32"));
+    Ok(())
+}
+
+#[test]
+fn a_straight_tape_becomes_registers_and_a_full_one_needs_no_formatting() -> Result<()> {
+    let device = Device::cpu()?;
+    let stress = ptx(autodiff::stress(&device.buffer(1)?, &mut device.buffer(1)?));
+    assert!(!stress.contains(".local") && !has_calls(stress), "{stress}");
+    let power = ptx(autodiff::power(1.0, 1, &mut device.buffer(1)?));
+    assert!(power.contains(".local") && !has_calls(power), "{power}");
     Ok(())
 }

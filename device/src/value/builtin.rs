@@ -1,4 +1,4 @@
-//! [`Value`] for the types of `core`, glam and half.
+//! [`Value`] for the types of `core`, glam, half and `autodiff`.
 
 use core::marker::PhantomData;
 use core::mem::{MaybeUninit, offset_of};
@@ -8,6 +8,7 @@ use glam::*;
 use super::Value;
 use super::form::{Field, Form, Makeup, value_at};
 use super::layout::{layout, offset_in, opaque, repair_field, stored_variant, variant};
+use crate::autodiff::{Matrix2, Matrix3, Matrix4, Vector2, Vector3, Vector4};
 
 macro_rules! numbers {
     ($($ty:ty),* $(,)?) => {
@@ -150,3 +151,33 @@ macro_rules! tuples {
 }
 
 tuples!([] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+
+macro_rules! linear {
+    ($($name:ident of $part:ty { $($field:ident)* })*) => {$(
+        // SAFETY: this is what the derive writes for a struct.
+        unsafe impl<T: Value> Value for $name<T> {
+            const LAYOUT: u64 = layout::<Self>(&[$((offset_of!(Self, $field), <$part>::LAYOUT)),*]);
+            const MAKEUP: Makeup = Makeup::Struct {
+                fields: &[$(Field::of::<$part>(stringify!($field), offset_of!(Self, $field))),*],
+            };
+            const SAMPLE: Self = Self { $($field: <$part>::SAMPLE),* };
+            const RESTRICTED: bool = T::RESTRICTED;
+            const TEARS: bool = T::TEARS;
+
+            #[inline(always)]
+            unsafe fn repair(bytes: MaybeUninit<Self>) -> Self {
+                // SAFETY: the caller's promise, and each offset is its field's.
+                unsafe { Self { $($field: repair_field(&bytes, offset_of!(Self, $field))),* } }
+            }
+        }
+    )*};
+}
+
+linear! {
+    Vector2 of T { x y }
+    Vector3 of T { x y z }
+    Vector4 of T { x y z w }
+    Matrix2 of Vector2<T> { x_axis y_axis }
+    Matrix3 of Vector3<T> { x_axis y_axis z_axis }
+    Matrix4 of Vector4<T> { x_axis y_axis z_axis w_axis }
+}

@@ -14,7 +14,7 @@ mod slots;
 mod types;
 mod watchable;
 
-pub use adapter::{Adapted, Formatted, count};
+pub use adapter::{Adapted, Formatted, Render, count};
 pub use argument::{Argument, again, first, style};
 pub use format::{Align, Count, Piece, Spec, Style};
 pub use site::{CallSite, Described, Format, Verified, send};

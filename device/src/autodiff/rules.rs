@@ -1,0 +1,208 @@
+//! Each elementary function's value and slopes, stated once for every mode.
+
+use core::f32::consts::{LN_2, LOG2_E, LOG10_E};
+
+use super::real::{Chain, Operand, Real};
+use crate::math::plain;
+
+/// `name(arguments) -> result = value, slopes;`, where the names stand for `f32`s on the right.
+macro_rules! rules {
+    () => {};
+    ($(#[$doc:meta])* $name:ident($x:ident) = $value:expr; $($rest:tt)*) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name<T: Real>($x: T) -> T {
+            let $x = $x.value();
+            T::from($value)
+        }
+        rules!($($rest)*);
+    };
+    ($(#[$doc:meta])* $name:ident($x:ident) $(-> $y:ident)? = $value:expr, $slope:expr; $($rest:tt)*) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name<T: Real>($x: T) -> T {
+            let (operand, $x) = ($x, $x.value());
+            let value = $value;
+            $(let $y = value;)?
+            T::unary(operand, value, || $slope)
+        }
+        rules!($($rest)*);
+    };
+    (
+        $(#[$doc:meta])*
+        $name:ident($a:ident, $b:ident) $(-> $y:ident)? = $value:expr, $by_a:expr, $by_b:expr;
+        $($rest:tt)*
+    ) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name<T: Real>($a: T, $b: impl Operand<T>) -> T {
+            let (left, right, $a, $b) = ($a, $b, $a.value(), Chain::plain($b));
+            let value = $value;
+            $(let $y = value;)?
+            Operand::combine(left, right, value, || $by_a, || $by_b)
+        }
+        rules!($($rest)*);
+    };
+}
+
+rules! {
+    add(a, b) = a + b, 1.0, 1.0;
+    sub(a, b) = a - b, 1.0, -1.0;
+    mul(a, b) = a * b, b, a;
+    div(a, b) -> y = a / b, 1.0 / b, -y * (1.0 / b);
+    neg(x) = -x, -1.0;
+    recip(x) -> y = 1.0 / x, -y * y;
+    abs(x) = x.abs(), sign(x);
+    signum(x) = x.signum();
+    copysign(x, like) = x.copysign(like), sign(x) * 1f32.copysign(like), 0.0;
+
+    /// The square root, correctly rounded.
+    sqrt(x) -> y = plain::sqrt(x), 0.5 / y;
+    /// `1 / sqrt(x)`.
+    rsqrt(x) -> y = plain::rsqrt(x), -0.5 * y * y * y;
+    /// The cube root.
+    cbrt(x) -> y = plain::cbrt(x), 1.0 / (3.0 * y * y);
+    /// `sqrt(x² + y²)`, without overflow or underflow on the way.
+    hypot(x, y) -> length = plain::hypot(x, y), x / length, y / length;
+    /// `x` to the power `y`. A negative `x` gives NaN unless `y` is an integer.
+    powf(x, y) -> power = plain::powf(x, y), y * plain::powf(x, y - 1.0), power * plain::ln(x);
+}
+
+rules! {
+    /// `e^x`.
+    exp(x) -> y = plain::exp(x), y;
+    /// `2^x`.
+    exp2(x) -> y = plain::exp2(x), y * LN_2;
+    /// `e^x - 1`, accurate near zero too.
+    exp_m1(x) = plain::exp_m1(x), plain::exp(x);
+    /// The natural logarithm.
+    ln(x) = plain::ln(x), 1.0 / x;
+    /// The logarithm to base 2.
+    log2(x) = plain::log2(x), LOG2_E / x;
+    /// The logarithm to base 10.
+    log10(x) = plain::log10(x), LOG10_E / x;
+    /// `ln(1 + x)`, accurate near zero too.
+    ln_1p(x) = plain::ln_1p(x), 1.0 / (1.0 + x);
+    /// The logarithm to any base.
+    log(x, base) -> y = plain::log(x, base),
+        1.0 / (x * plain::ln(base)), -y / (base * plain::ln(base));
+}
+
+rules! {
+    /// The sine of an angle in radians.
+    sin(x) = plain::sin(x), plain::cos(x);
+    /// The cosine of an angle in radians.
+    cos(x) = plain::cos(x), -plain::sin(x);
+    /// The tangent of an angle in radians.
+    tan(x) -> y = plain::tan(x), 1.0 + y * y;
+    /// The arcsine, from -π/2 to π/2.
+    asin(x) = plain::asin(x), plain::rsqrt((1.0 - x) * (1.0 + x));
+    /// The arccosine, from 0 to π.
+    acos(x) = plain::acos(x), -plain::rsqrt((1.0 - x) * (1.0 + x));
+    /// The arctangent, from -π/2 to π/2.
+    atan(x) = plain::atan(x), 1.0 / (1.0 + x * x);
+    /// The angle of the point `(x, y)`, from -π to π.
+    atan2(y, x) = plain::atan2(y, x), over_square(x, plain::hypot(x, y)), over_square(-y, plain::hypot(x, y));
+
+    /// The hyperbolic sine.
+    sinh(x) = plain::sinh(x), plain::cosh(x);
+    /// The hyperbolic cosine.
+    cosh(x) = plain::cosh(x), plain::sinh(x);
+    /// The hyperbolic tangent.
+    tanh(x) -> y = plain::tanh(x), (1.0 - y) * (1.0 + y);
+    /// The inverse hyperbolic sine.
+    asinh(x) = plain::asinh(x), 1.0 / plain::hypot(x, 1.0);
+    /// The inverse hyperbolic cosine.
+    acosh(x) = plain::acosh(x), 1.0 / (plain::sqrt(x - 1.0) * plain::sqrt(x + 1.0));
+    /// The inverse hyperbolic tangent.
+    atanh(x) = plain::atanh(x), 1.0 / ((1.0 - x) * (1.0 + x));
+}
+
+rules! {
+    /// The largest integer that is not above `x`.
+    floor(x) = plain::floor(x);
+    /// The smallest integer that is not below `x`.
+    ceil(x) = plain::ceil(x);
+    /// The integer part of `x`.
+    trunc(x) = plain::trunc(x);
+    /// The nearest integer; halves go away from zero.
+    round(x) = plain::round(x);
+    /// The nearest integer; halves go to the even one.
+    round_ties_even(x) = plain::round_ties_even(x);
+    /// `x - trunc(x)`, which is negative for negative `x`, unlike a shader's `fract`.
+    fract(x) = plain::fract(x), 1.0;
+    /// `x % y` as the CPU computes it: exact, with the sign of `x`.
+    ///
+    /// On the GPU the operator itself rounds the quotient first, and so can be wrong.
+    rem(x, y) -> rest = plain::rem(x, y), 1.0, plain::round((rest - x) / y);
+    /// The remainder that is not negative, with the bits of `f32::rem_euclid`.
+    rem_euclid(x, y) -> rest = plain::rem_euclid(x, y), 1.0, plain::round((rest - x) / y);
+}
+
+/// The quotient that goes with [`rem_euclid`], with the bits of `f32::div_euclid`.
+#[inline(always)]
+pub fn div_euclid<T: Real>(x: T, y: impl Operand<T>) -> T {
+    T::from(plain::div_euclid(x.value(), Chain::plain(y)))
+}
+
+/// `(sin(x), cos(x))`, for little more than the price of one.
+#[inline(always)]
+pub fn sin_cos<T: Real>(x: T) -> (T, T) {
+    let (sin, cos) = plain::sin_cos(x.value());
+    (x.chain(sin, cos), x.chain(cos, -sin))
+}
+
+/// `x` to the power `n`, by repeated squaring: a constant `n` leaves only the multiplications.
+///
+/// The error grows with `n`, as in std; [`powf`]'s does not.
+#[inline(always)]
+pub fn powi<T: Real>(x: T, n: i32) -> T {
+    let slope = || n as f32 * plain::powi(x.value(), n.saturating_sub(1));
+    T::unary(x, plain::powi(x.value(), n), slope)
+}
+
+/// `x * a + b`, rounded once.
+#[inline(always)]
+pub fn mul_add<T: Real>(x: T, a: impl Operand<T>, b: impl Operand<T>) -> T {
+    let value = plain::mul_add(x.value(), Chain::plain(a), Chain::plain(b));
+    Operand::combine(mul(x, a), b, value, || 1.0, || 1.0)
+}
+
+#[inline(always)]
+pub fn is_finite(x: impl Real) -> bool {
+    x.value().is_finite()
+}
+
+#[inline(always)]
+pub fn is_nan(x: impl Real) -> bool {
+    x.value().is_nan()
+}
+
+// By comparison, since `f32::min` may give either of two zeros.
+
+#[inline(always)]
+pub fn min<T: Real>(a: T, b: impl Operand<T>) -> T {
+    T::choose((Chain::plain(b) < a.value()) | a.is_nan(), Operand::promote(b), a)
+}
+
+#[inline(always)]
+pub fn max<T: Real>(a: T, b: impl Operand<T>) -> T {
+    T::choose((Chain::plain(b) > a.value()) | a.is_nan(), Operand::promote(b), a)
+}
+
+#[inline(always)]
+pub fn clamp<T: Real>(x: T, low: impl Operand<T>, high: impl Operand<T>) -> T {
+    let x = T::choose(x.value() < Chain::plain(low), Operand::promote(low), x);
+    T::choose(x.value() > Chain::plain(high), Operand::promote(high), x)
+}
+
+#[inline(always)]
+fn sign(x: f32) -> f32 {
+    if x == 0.0 { 0.0 } else { 1f32.copysign(x) }
+}
+
+/// `x / length²`, also where that square is out of range.
+#[inline(always)]
+fn over_square(x: f32, length: f32) -> f32 {
+    x / length / length
+}
