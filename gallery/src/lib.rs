@@ -1,5 +1,6 @@
 //! The host side of the gallery's programs. Their kernels are in the `kernels` crate.
 
+pub mod fit;
 pub mod fluid;
 pub mod mpm;
 pub mod screen;

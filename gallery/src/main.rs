@@ -44,6 +44,13 @@ enum Program {
     /// Thread x,y has the cell x,y from the top left.
     #[command(after_help = VARIABLES)]
     Fluid(gallery::fluid::Options),
+    /// Finds the balls and the sun of a picture by gradient descent.
+    ///
+    /// It shows the target, the guess and their difference. To see each step's loss and gradient:
+    ///
+    ///     WARPSCOPE_LOG=debug gallery fit
+    #[command(verbatim_doc_comment, after_help = VARIABLES)]
+    Fit(gallery::fit::Options),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +59,7 @@ fn main() -> ExitCode {
         Program::Sdf(options) => gallery::sdf::run(&options),
         Program::Mpm(options) => gallery::mpm::run(&options),
         Program::Fluid(options) => gallery::fluid::run(&options),
+        Program::Fit(options) => gallery::fit::run(&options),
     };
     result
         .inspect_err(|error| eprintln!("error: {error:#}"))

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 #![allow(missing_docs)]
 
+pub mod fit;
 pub mod fluid;
 pub mod mpm;
 pub mod sdf;
