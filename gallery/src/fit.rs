@@ -1,5 +1,7 @@
 //! `gallery fit`: finds the scene in a picture by gradient descent.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use clap::value_parser;
 use kernels::fit::{Ball, Descent, Scene, compare, descend, render, show};
@@ -76,11 +78,15 @@ pub fn run(options: &Options) -> Result<()> {
     stream.dispatch([size, size], show(&descent, sharp, &target, &mut picture))?;
 
     let Descent { scene: found, loss, .. } = descent.to_vec()?[0];
-    screen.above_bar(|| {
-        for (found, hidden) in found.balls.iter().zip(hidden.balls) {
-            println!("found  {found:.3?}\nhidden {hidden:.3?}");
-        }
-        println!("found  sun {:.3?}\nhidden sun {:.3?}", found.sun, hidden.sun);
-    });
+    // A closed pipe must not cost the picture.
+    _ = screen.above_bar(|| report(&found, &hidden));
     screen.finish(&picture, &format!("a mean squared error of {loss:.1e}"))
+}
+
+fn report(found: &Scene, hidden: &Scene) -> io::Result<()> {
+    let mut out = io::stdout();
+    for (found, hidden) in found.balls.iter().zip(hidden.balls) {
+        writeln!(out, "found  {found:.3?}\nhidden {hidden:.3?}")?;
+    }
+    writeln!(out, "found  sun {:.3?}\nhidden sun {:.3?}", found.sun, hidden.sun)
 }
