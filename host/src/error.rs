@@ -62,7 +62,7 @@ impl Error {
     }
 
     pub(crate) fn panicked(panic: Panic) -> Self {
-        let message = format!("{panic}{}", crate::replay::hint(&panic));
+        let message = panic.report();
         Self { panic: Some(Box::new(panic)), ..Self::new(ErrorKind::Panic, message) }
     }
 

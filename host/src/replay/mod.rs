@@ -19,7 +19,7 @@ mod stage;
 mod stop;
 
 pub use outcome::Replay;
-pub(crate) use request::{Requests, hint};
+pub(crate) use request::Requests;
 pub use sentry::Break;
 pub(crate) use sentry::Sentry;
 pub use snapshot::Snapshot;

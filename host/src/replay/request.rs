@@ -5,10 +5,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use warpscope_printer::__private::{lock, notice};
-use warpscope_printer::Panic;
 
 use super::file::Saved;
-use super::run::{Choice, Id};
+use super::run::Choice;
 use super::{Break, fingerprint};
 use crate::kernel::Kernel;
 use crate::{Error, ErrorKind, Result};
@@ -109,14 +108,4 @@ impl Drop for Requests {
         };
         notice(format_args!("WARPSCOPE_REPLAY names {what}, which never ran"));
     }
-}
-
-/// The line of a panic's report that says how to replay it.
-pub(crate) fn hint(panic: &Panic) -> String {
-    let Some(dispatch) = panic.dispatch else { return String::new() };
-    let thread = Id(panic.thread.into());
-    format!(
-        "\nto replay it on the CPU, run with WARPSCOPE_REPLAY={dispatch}:{thread}, or with \
-         WARPSCOPE_BREAK=panic if runs differ"
-    )
 }

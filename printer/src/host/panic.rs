@@ -55,6 +55,18 @@ impl Panic {
             count: count.max(1),
         }
     }
+
+    /// Its text, and a line that says how to replay it.
+    #[doc(hidden)]
+    pub fn report(&self) -> String {
+        let Self { dispatch: Some(dispatch), thread: UVec3 { x, y, z }, .. } = self else {
+            return std::format!("{self}");
+        };
+        std::format!(
+            "{self}\nto replay it on the CPU, run with WARPSCOPE_REPLAY={dispatch}:{x},{y},{z}, or \
+             with WARPSCOPE_BREAK=panic if runs differ"
+        )
+    }
 }
 
 impl fmt::Display for Panic {

@@ -68,7 +68,7 @@ impl Reader {
                 // Standard error and files may block, and the reader must not.
                 _ = std::thread::Builder::new().spawn(move || {
                     tap.inspect(|tap| tap.write_panic(&panic, true));
-                    notice(format_args!("before the stream has finished, {panic}"));
+                    notice(format_args!("before the stream has finished, {}", panic.report()));
                 });
             }
             _ => {}
