@@ -7,27 +7,38 @@ use warpscope::prelude::*;
 
 /// Measures one figure, and fails if the work gave a wrong result.
 type Measure = fn(&Device) -> Result<Figure>;
+/// Names what a row needs and this machine lacks.
+type Lack = fn(&Device) -> Option<&'static str>;
 
 pub struct Row {
     pub name: &'static str,
     pub about: &'static str,
-    needs_gpu: bool,
+    lack: Lack,
     measure: Measure,
 }
 
 impl Row {
     pub const fn on_gpu(name: &'static str, about: &'static str, measure: Measure) -> Self {
-        Self { name, about, needs_gpu: true, measure }
+        Self::needing(|device| (!device.is_gpu()).then_some("a GPU"), name, about, measure)
     }
 
     pub const fn anywhere(name: &'static str, about: &'static str, measure: Measure) -> Self {
-        Self { name, about, needs_gpu: false, measure }
+        Self::needing(|_| None, name, about, measure)
+    }
+
+    pub const fn needing(
+        lack: Lack,
+        name: &'static str,
+        about: &'static str,
+        measure: Measure,
+    ) -> Self {
+        Self { name, about, lack, measure }
     }
 
     /// Measures and prints the row, and says whether it got by without an error.
     pub fn report(&self, device: &Device) -> bool {
-        if self.needs_gpu && !device.is_gpu() {
-            println!("{:<22} skipped: it needs a GPU", self.name);
+        if let Some(lacking) = (self.lack)(device) {
+            println!("{:<22} skipped: it needs {lacking}", self.name);
             return true;
         }
         let outcome = catch_unwind(AssertUnwindSafe(|| (self.measure)(device)));

@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 pub mod breaks;
+pub mod command;
 pub mod cooperation;
 pub mod fast;
 pub mod printing;

@@ -21,7 +21,7 @@ class App {
   layer = null;
   /** @type {Remark[]} */
   #remarks = [];
-  #ranked = false;
+  #range = "";
   #turn = 0;
 
   /** @param {number} index */
@@ -29,7 +29,9 @@ class App {
     const dispatch = INDEX.dispatches[index];
     if (!dispatch) return;
     const name = this.thread === null ? "" : this.grid.name(this.thread);
-    [this.dispatch, this.contents, this.grid] = [index, new Contents(dispatch), new Grid(dispatch.size)];
+    this.dispatch = index;
+    this.contents = new Contents(dispatch);
+    this.grid = new Grid(dispatch.size, dispatch.sized);
     this.thread = this.grid.parse(name);
     this.map.slice = Math.min(this.map.slice, dispatch.size[2] - 1);
     this.choices = choicesOf(this.contents);
@@ -98,10 +100,10 @@ class App {
 
   /** @param {Layer} layer */
   #showMap(layer) {
-    const ranked = element("ranked", HTMLInputElement).checked;
-    if (layer !== this.layer || ranked !== this.#ranked) {
-      [this.layer, this.#ranked] = [layer, ranked];
-      const scale = new Scale(layer, ranked);
+    const range = element("range", HTMLSelectElement).value;
+    if (layer !== this.layer || range !== this.#range) {
+      [this.layer, this.#range] = [layer, range];
+      const scale = new Scale(layer, range);
       showLegend(layer, scale, this.grid, (test) => this.goToNext(test));
       this.map.show(this.grid, layer, scale);
     }

@@ -1,4 +1,4 @@
-// False colour, and its legend.
+// False colour as in a watch's PNG, and its legend.
 
 /** Viridis, at even steps. */
 const RAMP = [
@@ -9,7 +9,7 @@ const RAMP = [
 const ODD = [
   { name: "NaN", rgb: [255, 0, 255] },
   { name: "+∞", rgb: [255, 0, 0] },
-  { name: "−∞", rgb: [0, 255, 255] },
+  { name: "−∞", rgb: [255, 255, 255] },
 ];
 const NOTHING = "#88888830";
 
@@ -23,29 +23,37 @@ function pixel([red, green, blue]) {
 
 const ODD_PIXELS = ODD.map(({ rgb }) => pixel(rgb));
 const RAMP_PIXELS = Uint32Array.from({ length: 256 }, (_, shade) => {
-  const at = (shade / 256) * (RAMP.length - 1);
-  const [from, to] = [RAMP[Math.floor(at)], RAMP[Math.floor(at) + 1]];
+  const at = (shade / 255) * (RAMP.length - 1);
+  const [from, to] = [RAMP[Math.floor(at)], RAMP[Math.ceil(at)]];
   return pixel(from.map((channel, i) => channel + (to[i] - channel) * (at % 1)));
 });
 
-/** Gives each value of a layer its colour, evenly or by rank. */
+/** Gives each value of a layer its colour. */
 class Scale {
   /**
    * @param {Layer} layer
-   * @param {boolean} ranked
+   * @param {string} range `full`; `rank`; or `bulk`, which clips up to 1% of far values at each end.
    */
-  constructor({ values, least, most, finite }, ranked) {
+  constructor({ values, least, most, finite }, range) {
     this.low = values[least];
     this.high = values[most];
     /** @type {?Float64Array} The least value of each shade. */
     this.ranks = null;
-    if (!ranked || finite === 0) return;
+    if (range === "full" || finite === 0) return;
     // An odd step, so that the sample does not follow one column of the map.
     const step = Math.floor(values.length / 50_000) | 1;
     const sample = [this.low, this.high];
     for (let i = 0; i < values.length; i += step) if (Number.isFinite(values[i])) sample.push(values[i]);
     const sorted = Float64Array.from(sample).sort();
-    this.ranks = Float64Array.from({ length: 256 }, (_, i) => sorted[Math.round((i / 255) * (sorted.length - 1))]);
+    /** @type {(share: number) => number} */
+    const quantile = (share) => sorted[Math.round(share * (sorted.length - 1))];
+    const reach = 3 * (quantile(0.75) - quantile(0.25));
+    if (range === "rank") {
+      this.ranks = Float64Array.from({ length: 256 }, (_, shade) => quantile(shade / 255));
+    } else if (reach > 0) {
+      this.low = Math.max(this.low, Math.min(quantile(0.25) - reach, quantile(0.01)));
+      this.high = Math.min(this.high, Math.max(quantile(0.75) + reach, quantile(0.99)));
+    }
   }
 
   /**
@@ -57,7 +65,8 @@ class Scale {
     if (this.low === this.high) return RAMP_PIXELS[128];
     if (this.ranks) return RAMP_PIXELS[lowerBound(this.ranks, value)];
     // In halves, since the whole span can overflow.
-    return RAMP_PIXELS[Math.round(((value / 2 - this.low / 2) / (this.high / 2 - this.low / 2)) * 255)];
+    const share = (value / 2 - this.low / 2) / (this.high / 2 - this.low / 2);
+    return RAMP_PIXELS[Math.round(Math.min(Math.max(share, 0), 1) * 255)];
   }
 
   /**
@@ -81,7 +90,12 @@ function showLegend(layer, scale, grid, goToNext) {
   new Uint32Array(ramp.data.buffer).set(flat ? RAMP_PIXELS.map(() => RAMP_PIXELS[128]) : RAMP_PIXELS);
   element("ramp", HTMLCanvasElement).getContext("2d")?.putImageData(ramp, 0, 0);
   const shares = flat ? [0, 1] : [0, 0.25, 0.5, 0.75, 1];
-  part("ticks").replaceChildren(...shares.map((share) => make("span", "", rounded(scale.valueAt(share)))));
+  const [least, most] = [layer.values[layer.least], layer.values[layer.most]];
+  const ticks = shares.map((share) => {
+    const beyond = share === 0 && least < scale.low ? "≤ " : share === 1 && most > scale.high ? "≥ " : "";
+    return make("span", "", beyond + rounded(scale.valueAt(share)));
+  });
+  part("ticks").replaceChildren(...ticks);
   part("scale").hidden = layer.finite === 0;
 
   /** @type {HTMLElement[]} */
@@ -99,9 +113,9 @@ function showLegend(layer, scale, grid, goToNext) {
     facts.push(fact);
   };
   if (layer.finite > 0) {
-    add("min", rounded(scale.low), null, (value) => value === scale.low);
+    add("min", rounded(least), null, (value) => value === least);
     add("mean", rounded(layer.mean), null, null);
-    add("max", rounded(scale.high), null, (value) => value === scale.high);
+    add("max", rounded(most), null, (value) => value === most);
   }
   ODD.forEach(({ name, rgb }, kind) => {
     /** @type {(value: number) => boolean} */

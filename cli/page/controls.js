@@ -8,7 +8,7 @@ function connectControls(app) {
   dispatches.onchange = () => app.chooseDispatch(dispatches.selectedIndex);
   layers.onchange = () => app.chooseLayer(layers.selectedIndex);
   slice.oninput = () => app.chooseSlice(slice.valueAsNumber);
-  part("ranked").onchange = () => app.update();
+  part("range").onchange = () => app.update();
   thread.onkeydown = ({ key }) => {
     if (key !== "Enter") return;
     const chosen = app.grid.parse(thread.value);

@@ -23,6 +23,7 @@
  * @property {string} title
  * @property {string[]} flags What went wrong in it, such as `2 warnings`.
  * @property {[number, number, number]} size
+ * @property {boolean} sized Whether the capture gave that size.
  * @property {number} records
  * @property {number} threads A blob of each record's thread, ascending, as f64 steps.
  * @property {number} sites A blob of each record's site, as u32.

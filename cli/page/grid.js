@@ -1,9 +1,13 @@
 /** Where the threads of a dispatch lie on the map. One axis is folded into rows; z makes slices. */
 class Grid {
-  /** @param {[number, number, number]} size */
-  constructor(size) {
+  /**
+   * @param {[number, number, number]} size
+   * @param {boolean} sized Whether that is the dispatch's size, and not just its threads' bounds.
+   */
+  constructor(size, sized = true) {
     const [width, height, depth] = size;
     this.size = size;
+    this.sized = sized;
     this.axes = depth > 1 ? 3 : height > 1 ? 2 : 1;
     this.folded = this.axes === 1 && width > 32;
     this.columns = this.folded ? 2 ** Math.ceil(Math.log2(width) / 2) : width;
@@ -56,6 +60,7 @@ class Grid {
   /** @returns {string} */
   describe() {
     const size = this.size.slice(0, this.axes).map((axis) => axis.toLocaleString("en")).join(" × ");
-    return `${size} thread${this.length === 1 ? "" : "s"}${this.folded ? `, in rows of ${this.columns}` : ""}`;
+    const rows = this.folded ? `, in rows of ${this.columns}` : "";
+    return `${this.sized ? "" : "At least "}${size} thread${this.length === 1 ? "" : "s"}${rows}`;
   }
 }

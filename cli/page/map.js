@@ -15,7 +15,7 @@ class HeatMap {
   #view = { cell: 1, x: 0, y: 0 };
   #fitted = true;
   #layer = new Layer(new Float64Array(), new Float64Array());
-  #scale = new Scale(this.#layer, false);
+  #scale = new Scale(this.#layer, "full");
   /** @type {number[]} */
   #ringed = [];
   /** The cells, drawn again only when more than the chosen thread changes. */
@@ -164,6 +164,13 @@ class HeatMap {
     small.getContext("2d")?.putImageData(image, 0, 0);
     pen.imageSmoothingEnabled = false;
     pen.drawImage(small, x + left * cell, y + top * cell, image.width * step * cell, image.height * step * cell);
+    for (const thread of cell < 4 ? this.#ringed : []) {
+      const value = this.#layer.values[lowerBound(this.#layer.threads, thread)];
+      const [red, green, blue] = new Uint8Array(Uint32Array.of(this.#scale.pixel(value)).buffer);
+      const [dotX, dotY] = this.centreOf(thread);
+      pen.fillStyle = `rgb(${red} ${green} ${blue})`;
+      pen.fillRect(dotX - 2.5, dotY - 2.5, 5, 5);
+    }
   }
 
   /**

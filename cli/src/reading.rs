@@ -9,7 +9,7 @@ use warpscope_printer::capture::{Capture, Dispatch, Entry};
 use warpscope_printer::{Order, Panic, Record};
 
 use crate::output::counted;
-use crate::selection::{Selection, Watches};
+use crate::selection::Selection;
 
 /// What tells dispatches apart, and orders them: the device and the number.
 pub type Key = (usize, u64);
@@ -103,8 +103,8 @@ impl Reading {
             && !self.kernels.iter().any(|it| self.selection.allows_kernel(it))
         {
             notes.push(format!("{path} has no such kernel; it has {}", list(&self.kernels)));
-        } else if let Some(Watches::Named(names)) = &self.selection.watch {
-            let unmet = names.iter().filter(|name| !self.watches.contains(*name));
+        } else if let Some(watches) = &self.selection.watch {
+            let unmet = watches.listed().iter().filter(|name| !self.watches.contains(*name));
             let known = list(&self.watches);
             notes.extend(
                 unmet.map(|name| format!("{path} has no watch `{name}` here; it has {known}")),

@@ -1,8 +1,6 @@
 //! The options that choose records.
 
-use std::str::FromStr;
-
-use warpscope_printer::__private::review::{Dispatches, Kernels, Levels, Threads};
+use warpscope_printer::__private::review::{Dispatches, Kernels, Levels, Threads, Watches};
 use warpscope_printer::{Level, Panic, Record};
 
 #[derive(Clone, clap::Args)]
@@ -30,26 +28,6 @@ pub struct Selection {
     pub watch: Option<Watches>,
 }
 
-#[derive(Clone)]
-pub enum Watches {
-    All,
-    Named(Vec<String>),
-}
-
-impl FromStr for Watches {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let names: Vec<String> = text.split(',').map(|name| name.trim().into()).collect();
-        match text.trim() {
-            "all" => Ok(Self::All),
-            "none" => Ok(Self::Named(Vec::new())),
-            _ if names.iter().any(String::is_empty) => Err("expected `all`, `none`, or names"),
-            _ => Ok(Self::Named(names)),
-        }
-    }
-}
-
 impl Selection {
     pub fn allows_kernel(&self, kernel: &str) -> bool {
         self.kernel.as_ref().is_none_or(|kernels| kernels.allows(kernel))
@@ -62,10 +40,9 @@ impl Selection {
     /// Whether a record of an allowed dispatch is chosen.
     pub fn allows(&self, record: &Record) -> bool {
         let level = record.level().unwrap_or(Level::Info);
-        let by_site = match (record.watch(), &self.watch) {
-            (Some(name), Some(Watches::Named(names))) => names.iter().any(|it| it == name),
-            (Some(_), _) => true,
-            (None, _) => self.level.as_ref().is_none_or(|it| it.allows(level, record.module())),
+        let by_site = match record.watch() {
+            Some(name) => self.watch.as_ref().is_none_or(|watches| watches.allows(name)),
+            None => self.level.as_ref().is_none_or(|it| it.allows(level, record.module())),
         };
         by_site
             && self.thread.as_ref().is_none_or(|threads| threads.allows(record.thread().into()))

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{ColorChoice, ValueEnum};
-use warpscope_printer::__private::review::{Renderer, defuse};
+use warpscope_printer::__private::review::{Renderer, Watches, defuse};
 use warpscope_printer::{Order, Record};
 
 use crate::output::{self, Format};
 use crate::reading::{self, Reading};
-use crate::selection::{Selection, Watches};
+use crate::selection::Selection;
 
 const BUFFER: usize = 64 << 10;
 
@@ -41,7 +41,7 @@ enum Sorting {
 
 pub fn run(Arguments { file, order, format, color, mut selection }: Arguments) -> Result<()> {
     let hides_watches = selection.watch.is_none();
-    selection.watch.get_or_insert(Watches::Named(Vec::new()));
+    selection.watch.get_or_insert(Watches::NONE);
     let mut screen = Screen::new(format, color, selection.text.take());
     let order = if order == Sorting::Thread { Order::Thread } else { Order::Arrival };
     let mut reading = Reading::open(&file, order, selection)?;

@@ -17,6 +17,8 @@ pub fn escape(limit: u32, counts: SliceMut<u32>) {
         // To see it: WARPSCOPE_THREAD=20,8 WARPSCOPE_LOG=debug cargo run
         debug!("step {steps}: z = {z:.3}");
     }
+    // For its map: WARPSCOPE_CAPTURE=run.wscap cargo run && warpscope view run.wscap
+    watch!(steps);
     if pixel == size / 2 {
         info!("the middle pixel is {c:.3}, and took {steps} steps");
     }

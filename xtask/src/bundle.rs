@@ -1,4 +1,4 @@
-//! `cargo xtask bundle`: the suite, gallery and benchmarks, for a GPU host without Rust.
+//! `cargo xtask bundle`: the suite, gallery, benchmarks and command, for a GPU host without Rust.
 
 use std::fs;
 use std::path::Path;
@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::process::{Run, cargo, target_dir, workspace};
 use crate::tools::{self, Libcuda};
 
-const PROGRAMS: [&str; 3] = ["suite", "gallery", "bench"];
+const PROGRAMS: [&str; 4] = ["suite", "gallery", "bench", "warpscope"];
 const MIB: u64 = 1 << 20;
 const MAX_BYTES: u64 = 40 * MIB;
 
@@ -17,8 +17,8 @@ pub fn run() -> Result<()> {
     tools::ensure_rust_src()?;
     let mut build = cargo(
         "build --release --config profile.release.strip=true \
-         --package warpscope-tests --package gallery \
-         --package warpscope-bench --test suite --bin gallery --bin bench",
+         --package warpscope-tests --package gallery --package warpscope-cli \
+         --package warpscope-bench --test suite --bin gallery --bin bench --bin warpscope",
     );
     Libcuda::driver_or_stub()?.enable(&mut build)?;
     let messages = build.messages()?;

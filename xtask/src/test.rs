@@ -37,6 +37,7 @@ pub fn run(chosen: &[&str]) -> Result<()> {
         libcuda: optional(Libcuda::driver_or_stub(), "the `cuda` feature", &mut summary)?,
         ptxas: optional(tools::ptxas(), "assembling the kernels", &mut summary)?,
     };
+    optional(tools::chromium(), "the tests of `warpscope view`'s page", &mut summary)?;
 
     let mut failed = Vec::new();
     for (name, step) in STEPS.iter().filter(|(name, _)| chosen.is_empty() || chosen.contains(name))

@@ -2,6 +2,7 @@
 
 mod breaks;
 mod checking;
+mod command;
 mod cooperation;
 mod idle;
 pub mod loading;
@@ -14,7 +15,7 @@ mod tracer;
 use std::fs::File;
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use warpscope::prelude::*;
 use warpscope::printer::PrinterBuilder;
 
@@ -36,6 +37,7 @@ pub const ALL: &[&[Row]] = &[
     breaks::ROWS,
     loading::ROWS,
     checking::ROWS,
+    command::ROWS,
 ];
 
 /// The default printer, whatever the environment says. Only `WARPSCOPE_RING` is left to tune.
@@ -50,6 +52,13 @@ fn stream(device: &Device, printer: PrinterBuilder) -> Result<Stream> {
 
 fn null() -> Result<impl Write + Send> {
     Ok(File::options().write(true).open("/dev/null")?)
+}
+
+/// The most memory that a process has held so far. It is named by its id, or as `self`.
+fn peak_mib(process: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+    Ok(peak.context("the process's status has no VmHWM")?.trim().parse::<f64>()? / 1024.0)
 }
 
 /// Runs `work` on a stream that prints to a file, and gives the text too.

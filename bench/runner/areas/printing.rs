@@ -1,8 +1,8 @@
 //! How fast lines and records reach their sink, and in how much memory.
 
+use std::env;
 use std::process::{Command, Stdio};
 use std::sync::{OnceLock, mpsc};
-use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rayon::prelude::*;
@@ -108,9 +108,7 @@ pub const CHILD: &str = "--peak-memory-of-lines";
 pub fn child(arguments: &[String]) -> Result<()> {
     let count = arguments.first().context("the number of lines is missing")?.parse()?;
     time_lines(&stream(&Device::best()?, printer().writer(null()?))?, count)?;
-    let status = fs::read_to_string("/proc/self/status")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    println!("{}", peak.context("/proc/self/status has no VmHWM")?.trim());
+    println!("{}", super::peak_mib("self")?);
     Ok(())
 }
 
@@ -119,7 +117,7 @@ fn memory(_: &Device) -> Result<Figure> {
         let output =
             Command::new(env::current_exe()?).args([CHILD, &count.to_string()]).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()? / 1024.0)
+        Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()?)
     };
     let (one, many) = (peak(1)?, peak(10 * LINES)?);
     Ok(Figure::under(256.0, many, "MiB").note(format!("{:.1} MiB more than one line", many - one)))

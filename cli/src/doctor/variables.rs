@@ -11,7 +11,7 @@ use super::driver::Gpu;
 const SUBJECT: &str = "variable";
 const PREFIX: &str = "WARPSCOPE_";
 const NAMES: &str = "ARCH BREAK CAPTURE CHECK DEVICE DISPATCH FORMAT KERNEL LIMIT LINE_TABLES LOG \
-                     MAX_REGISTERS ORDER OVERFLOW QUICK REPLAY RING RUST_SRC THREAD WATCH";
+                     MAX_REGISTERS ORDER OVERFLOW QUICK REPLAY RING RUST_SRC THREAD WATCH WATCH_DIR";
 
 pub fn check(gpus: &[Gpu]) -> Vec<Finding> {
     let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
@@ -59,7 +59,11 @@ fn of_a_device(name: &str, value: &str, gpus: &[Gpu]) -> Result<(), String> {
                 || lower.split(',').all(|it| matches!(it.trim(), "panic" | "warn" | "nan")),
             "expected `off`, or any of `panic`, `warn`, `nan`, with commas between",
         ),
-        "CHECK" => (matches!(&*lower, "0" | "1"), "expected `0` or `1`"),
+        "CHECK" if value == "1" => (
+            !env::var("WARPSCOPE_DEVICE").is_ok_and(|id| id.to_lowercase().contains("cuda")),
+            "it checks on the CPU, and WARPSCOPE_DEVICE asks for a GPU",
+        ),
+        "CHECK" => (value == "0", "expected `0` or `1`"),
         "REPLAY" => {
             let text = value.strip_suffix(":last").unwrap_or(value);
             let parts =
@@ -73,6 +77,7 @@ fn of_a_device(name: &str, value: &str, gpus: &[Gpu]) -> Result<(), String> {
             let fine = !file.is_dir() && here.join(file).parent().is_some_and(Path::is_dir);
             (fine, "expected a file in a folder that exists")
         }
+        "WATCH_DIR" => (!Path::new(value).is_file(), "expected a folder"),
         _ => (true, ""),
     };
     if fine { Ok(()) } else { Err(expected.into()) }

@@ -23,6 +23,7 @@ pub struct Sheet {
     title: String,
     /// The dispatch's size, or as much of it as its threads show.
     size: [u64; 3],
+    sized: bool,
     /// Those not yet in the log, the first thread last.
     panics: Vec<Panic>,
     panicked: u64,
@@ -55,7 +56,7 @@ impl Sheet {
         }
         panics.sort_by_key(|panic| std::cmp::Reverse(order(panic.thread.into())));
         let size = dispatch.size().map_or([0; 3], Into::into).map(u64::from);
-        Self { title, size, panics, ..Self::default() }
+        Self { title, size, sized: dispatch.size().is_some(), panics, ..Self::default() }
     }
 
     /// For a dispatch that left nothing else.
@@ -169,6 +170,7 @@ impl Sheet {
             "title": self.title,
             "flags": flags,
             "size": self.size,
+            "sized": self.sized,
             "records": self.sites.len(),
             "threads": threads,
             "sites": blobs.add(bytemuck::cast_slice(&self.sites))?,

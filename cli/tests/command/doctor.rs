@@ -59,6 +59,11 @@ fn drivers_and_gpus_get_their_remedies() -> Result<()> {
     machine.expect(&hidden, 0, &["finds none", "CUDA_VISIBLE_DEVICES is \"-1\""]);
     machine.expect(&[("WARPSCOPE_ARCH", "sm_90")], 1, &["no GPU here runs that"]);
     machine.expect(&[("WARPSCOPE_DEVICE", "cuda:1")], 1, &["no such GPU"]);
+    machine.expect(
+        &[("WARPSCOPE_DEVICE", "cuda"), ("WARPSCOPE_CHECK", "1")],
+        1,
+        &["checks on the CPU"],
+    );
     fs::write(machine.0.path("libcuda.so.1"), "no library")?;
     machine.expect(&[], 0, &["driver     not found", "install its driver", "CPU only"]);
     Ok(())
@@ -83,6 +88,9 @@ fn variables_are_judged_as_a_program_would() -> Result<()> {
     for (name, values) in [
         ("THREAD", ["120,80", "4..4"]),
         ("LOG", ["warn,a::b=debug", "debgu"]),
+        ("WATCH", ["depth,normal", "a b"]),
+        ("BREAK", ["panic,NaN", "error"]),
+        ("REPLAY", ["12:120,80:last", "12"]),
         ("DEVICE", ["CPU", "gpu"]),
         ("CAPTURE", ["run.wscap", "absent/run.wscap"]),
     ] {

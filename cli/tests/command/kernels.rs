@@ -70,3 +70,16 @@ pub fn volume() {
     let UVec3 { x, y, z } = dispatch_id();
     info!("cell {x} {y} {z}");
 }
+
+/// Three threads of row 7 have `odd` and the infinities for a depth.
+#[kernel]
+pub fn shade(odd: f32) {
+    let UVec3 { x, y, .. } = dispatch_id();
+    info!("pixel {x} {y}");
+    watch!(normal = Vec2::new(x as f32 / 10.0, y as f32));
+    match (x, y) {
+        (9, 7) => watch!(depth = odd),
+        (10 | 11, 7) => watch!(depth = (10.5 - x as f32) / 0.0),
+        _ => watch!(depth = (y * 64 + x) as f32),
+    }
+}

@@ -6,10 +6,12 @@ mod diff;
 mod doctor;
 mod kernels;
 mod new;
+mod page;
 mod show;
 mod stats;
 mod support;
 mod view;
+mod watches;
 
 use std::process::ExitCode;
 
@@ -24,7 +26,15 @@ fn main() -> ExitCode {
         eprintln!("error: CI may not skip the page's tests: put chromium on PATH, or set CHROMIUM");
         return ExitCode::FAILURE;
     }
-    let areas = [diff::CASES, doctor::CASES, new::CASES, show::CASES, stats::CASES, view::CASES];
+    let areas = [
+        diff::CASES,
+        doctor::CASES,
+        new::CASES,
+        show::CASES,
+        stats::CASES,
+        view::CASES,
+        watches::CASES,
+    ];
     let trials = areas.into_iter().flatten().map(|&(path, body)| {
         let name = path.trim_start_matches("command::");
         Trial::test(name, move || body().map_err(|error| format!("{error:#}").into()))

@@ -1,4 +1,4 @@
-//! `warpscope new`. The builder's `outside` tests run a project that it made.
+//! `warpscope new`. `outside.rs` runs a project that it made.
 
 use std::fs;
 use std::path::Path;

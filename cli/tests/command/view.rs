@@ -3,61 +3,13 @@
 use std::fs;
 
 use anyhow::Result;
-use serde_json::json;
-use warpscope::Stream;
 
-use crate::browser::Browser;
 use crate::kernels;
+use crate::page::Page;
 use crate::support::{Folder, assert_holds, cases};
 
 cases! {
     only_its_own_pages_are_replaced, logs_without_watches_in_chromium, text_stays_text_in_chromium,
-}
-
-struct Page {
-    browser: Browser,
-    _folder: Folder,
-}
-
-impl Page {
-    fn of(work: impl FnOnce(&Stream) -> warpscope::Result<()>) -> Result<Self> {
-        let folder = Folder::new()?;
-        folder.capture("run.wscap", work)?;
-        folder.run("view run.wscap", 0);
-        let mut browser = Browser::start()?;
-        browser.open(&folder.path("run.html"))?;
-        Ok(Self { browser, _folder: folder })
-    }
-
-    fn texts(&mut self, selector: &str) -> Vec<String> {
-        self.browser.texts(selector).unwrap()
-    }
-
-    /// Presses the keys of a list such as `t 4 , 2 Enter`.
-    fn press(&mut self, keys: &str) -> Result<()> {
-        for key in keys.split(' ') {
-            let text = if key.len() == 1 { key } else { "" };
-            let event = json!({ "type": "keyDown", "key": key, "text": text });
-            self.browser.call("Input.dispatchKeyEvent", event)?;
-            self.browser.settle()?;
-        }
-        Ok(())
-    }
-
-    fn click(&mut self, selector: &str) -> Result<()> {
-        self.browser.click_at(&format!(
-            "(it => [it.x + it.width / 2, it.y + it.height / 2])\
-             (document.querySelector({selector:?}).getBoundingClientRect())"
-        ))
-    }
-
-    fn choose(&mut self, list: &str, text: &str) -> Result<()> {
-        self.browser.evaluate(&format!(
-            "(it => {{ it.value = [...it.options].find(it => it.text.startsWith({text:?})).value;
-                       it.dispatchEvent(new Event('change')) }})(document.getElementById({list:?}))"
-        ))?;
-        self.browser.settle()
-    }
 }
 
 fn only_its_own_pages_are_replaced() -> Result<()> {
@@ -119,7 +71,7 @@ fn logs_without_watches_in_chromium() -> Result<()> {
     assert_eq!(page.texts(".message"), ["trying 4", "thread 4 gave up"]);
     assert_holds(&page.texts(".line.chosen")[0], &["panic!"]);
     page.press("] l")?;
-    assert_eq!(page.texts(".message"), ["thread 6 gave up"]);
+    assert_eq!(page.texts("#shape, .message"), ["At least 7 threads", "thread 6 gave up"]);
     Ok(())
 }
 

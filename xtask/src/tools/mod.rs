@@ -12,6 +12,15 @@ use anyhow::{Context, Result};
 pub use cuda::{Libcuda, ptxas};
 pub use rust_src::ensure_rust_src;
 
+/// The browser that the page's tests will find. Installing one takes root.
+pub fn chromium() -> Result<PathBuf> {
+    let chosen = env::var_os("CHROMIUM").filter(|value| !value.is_empty()).map(PathBuf::from);
+    let names = ["chromium", "chromium-browser", "google-chrome"];
+    chosen
+        .or_else(|| names.into_iter().find_map(crate::process::find_on_path))
+        .context("install your system's package `chromium`, or name the program in CHROMIUM")
+}
+
 /// The user's cache folder, in which warpscope-builder also looks for rust-src.
 fn cache() -> Result<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::vec::Vec;
 
 use super::parse::{self, Parsed};
-use super::{Format, LogFilter, Order, Overflow, names_kernel};
+use super::{Format, LogFilter, Names, Order, Overflow, names_kernel};
 use crate::Level;
 
 macro_rules! filters {
@@ -35,6 +35,8 @@ filters! {
     Dispatches(Option<Arc<[RangeInclusive<u64>]>>) = parse::dispatches;
     /// A value of `WARPSCOPE_LOG`.
     Levels(Arc<LogFilter>) = |text| LogFilter::parse(text).map(Arc::new);
+    /// A value of `WARPSCOPE_WATCH`.
+    Watches(Names) = Names::parse;
 }
 
 impl Threads {
@@ -68,6 +70,22 @@ impl Levels {
     }
 }
 
+impl Watches {
+    /// No watch.
+    pub const NONE: Self = Self(Names::NONE);
+
+    /// Whether this watch is among them.
+    #[inline]
+    pub fn allows(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+
+    /// Those that are named.
+    pub fn listed(&self) -> &[String] {
+        self.0.listed()
+    }
+}
+
 /// Says what is expected of a variable that is wrong, or gives `None` if no setting parses it.
 pub fn check_variable(name: &str, value: &str) -> Option<Parsed<()>> {
     let text = value.trim();
@@ -81,6 +99,7 @@ pub fn check_variable(name: &str, value: &str) -> Option<Parsed<()>> {
         "FORMAT" => parse::choice(Format::WORDS, text).map(drop),
         "RING" => parse::ring(text).map(drop),
         "OVERFLOW" => parse::choice(Overflow::WORDS, text).map(drop),
+        "WATCH" => Names::parse(text).map(drop),
         _ => return None,
     })
 }
