@@ -197,7 +197,6 @@ pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
     /// How its parameters are packed. Those of a foreign kernel are not.
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code))]
     pub packing: Arc<[Piece]>,
     /// Its prints, if the back end knows them in advance.
     pub sites: Option<Vec<&'static Site>>,
