@@ -91,6 +91,7 @@ fn variables_are_judged_as_a_program_would() -> Result<()> {
         ("WATCH", ["depth,normal", "a b"]),
         ("BREAK", ["panic,NaN", "error"]),
         ("REPLAY", ["12:120,80:last", "12"]),
+        ("CHECK", ["1", "yes"]),
         ("DEVICE", ["CPU", "gpu"]),
         ("CAPTURE", ["run.wscap", "absent/run.wscap"]),
     ] {
