@@ -1,4 +1,4 @@
-//! SAXPY, alone and with prints that stay silent.
+//! SAXPY, alone and with prints and a watch that stay silent.
 
 use warpscope::device::prelude::*;
 
@@ -23,5 +23,13 @@ pub fn with_debug(a: f32, x: &[f32], y: SliceMut<f32>) {
     let i = dispatch_id().x as usize;
     let sum = a * x[i] + y.read(i);
     debug!("y[{i}] = {sum}");
+    y.write(i, sum);
+}
+
+#[kernel]
+pub fn with_watch(a: f32, x: &[f32], y: SliceMut<f32>) {
+    let i = dispatch_id().x as usize;
+    let sum = a * x[i] + y.read(i);
+    watch!(sum);
     y.write(i, sum);
 }

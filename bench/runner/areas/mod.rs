@@ -11,6 +11,7 @@ mod programs;
 mod runtime;
 mod saxpy;
 mod tracer;
+mod watching;
 
 use std::fs::File;
 use std::io::Write;
@@ -33,6 +34,7 @@ pub const ALL: &[&[Row]] = &[
     runtime::ROWS,
     cooperation::ROWS,
     printing::ROWS,
+    watching::ROWS,
     idle::ROWS,
     breaks::ROWS,
     loading::ROWS,
@@ -42,8 +44,14 @@ pub const ALL: &[&[Row]] = &[
 
 /// The default printer, whatever the environment says. Only `WARPSCOPE_RING` is left to tune.
 fn printer() -> PrinterBuilder {
+    unformatted().format(Format::Text)
+}
+
+/// The same, but that it names no format, which a capture would take as a wish for text too.
+fn unformatted() -> PrinterBuilder {
     let all = Printer::builder().thread("all").kernel("all").dispatch("all").limit(None);
-    all.log(Level::Info).order(Order::Arrival).format(Format::Text).overflow(Overflow::Wait)
+    let unwatched = all.watch("none").watch_dir("").capture("");
+    unwatched.log(Level::Info).order(Order::Arrival).overflow(Overflow::Wait)
 }
 
 fn stream(device: &Device, printer: PrinterBuilder) -> Result<Stream> {

@@ -6,7 +6,7 @@ use warpscope::Call;
 use warpscope::prelude::*;
 use warpscope::printer::PrinterBuilder;
 use warpscope_bench::printing::coordinate;
-use warpscope_bench::saxpy::{saxpy, with_branch, with_debug};
+use warpscope_bench::saxpy::{saxpy, with_branch, with_debug, with_watch};
 
 use super::{printer, with_text};
 use crate::row::{Figure, Row};
@@ -30,6 +30,9 @@ pub const ROWS: &[Row] = &[
     Row::anywhere("saxpy-print-thread", "SAXPY with a print in one chosen thread", |device| {
         let one_thread = printer().log(Level::Debug).thread(12_345);
         against_no_print(device, |x, y| with_debug(A, x, y), one_thread, 1)
+    }),
+    Row::anywhere("saxpy-watch-off", "SAXPY with a watch that is off", |device| {
+        Ok(against_no_print(device, |x, y| with_watch(A, x, y), printer(), 0)?.note("no watch"))
     }),
 ];
 

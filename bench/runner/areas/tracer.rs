@@ -1,4 +1,6 @@
-//! What a silent print costs in the gallery's path tracer.
+//! What a silent print and a watch cost in the gallery's path tracer.
+
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
 use gallery::trace::{View, World};
@@ -6,7 +8,7 @@ use kernels::trace::{Camera, SceneArgs};
 use warpscope::Call;
 use warpscope::prelude::*;
 use warpscope::printer::PrinterBuilder;
-use warpscope_bench::tracer::{all_prints, no_prints, only_warning};
+use warpscope_bench::tracer::{all_prints, no_prints, only_warning, only_watch};
 
 use super::{printer, with_text};
 use crate::row::{Figure, Row};
@@ -30,6 +32,10 @@ pub const ROWS: &[Row] = &[
         let one_pixel = printer().log(Level::Debug).thread("120,100");
         against_no_print(device, tracer!(all_prints), one_pixel, true)
     }),
+    Row::anywhere("trace-watch-off", "the path tracer with a watch that is off", |device| {
+        Ok(against_no_print(device, tracer!(only_watch), printer(), false)?.note("no watch"))
+    }),
+    Row::anywhere("trace-watch-on", "the path tracer with each sample watched", with_watch_on),
 ];
 
 const BOUNCES: u32 = 6;
@@ -42,6 +48,31 @@ fn against_no_print(
     printer: PrinterBuilder,
     prints: bool,
 ) -> Result<Figure> {
+    Ok(Figure::at_most(1.03, render_both(device, printing, printer, prints)?.0, "no print"))
+}
+
+/// The watched samples must add up to the picture.
+fn with_watch_on(device: &Device) -> Result<Figure> {
+    let sums = Arc::new(Mutex::new(Vec::new()));
+    let total = sums.clone();
+    let adding = printer().watch("radiance").watch_callback(move |watch| {
+        let (samples, mut sums) = (watch.to_vec::<Vec3>().unwrap(), sums.lock().unwrap());
+        sums.resize(samples.len(), Vec3::ZERO);
+        let finite = sums.iter_mut().zip(samples).filter(|(_, sample)| sample.is_finite());
+        finite.for_each(|(sum, sample)| *sum += sample);
+    });
+    let (times, picture) = render_both(device, tracer!(only_watch), adding, false)?;
+    ensure!(*total.lock().unwrap() == picture, "the watched samples do not make the picture");
+    Ok(Figure::beside(times, "no watch"))
+}
+
+/// The times with and without prints, and the picture that both give.
+fn render_both(
+    device: &Device,
+    printing: Tracer,
+    printer: PrinterBuilder,
+    prints: bool,
+) -> Result<([f64; 2], Vec<Vec3>)> {
     let (size, launches) = if device.is_gpu() { (1024, 16) } else { (256, 1) };
     let world = World::cornell_box()?;
     let (camera, scene) = (View::default().camera(&world)?, world.upload(device)?);
@@ -63,5 +94,5 @@ fn against_no_print(
     let picture = ours.to_vec()?;
     ensure!(picture == peer.to_vec()?, "the two pictures differ");
     ensure!(picture.iter().any(|&pixel| pixel != picture[0]), "the picture is blank");
-    Ok(Figure::at_most(1.03, times, "no print"))
+    Ok((times, picture))
 }

@@ -21,6 +21,7 @@ pub fn trace(scene: Scene, camera: Camera, bounces: u32, sample: u32, sums: Slic
 
     let ray = camera.ray((pixel.as_vec2() + rng.vec2()) / size.as_vec2());
     let radiance = follow(&scene, ray, bounces, &mut rng);
+    watch!(radiance);
     if radiance.is_finite() {
         sums.update(index, |sum| *sum += radiance);
     } else {
