@@ -9,13 +9,14 @@ use warpscope::printer::{Error, PrinterBuilder};
 use warpscope_tests::panics;
 use warpscope_tests::prints::{self as kernels, Hit, checksum};
 
-use crate::harness::{Child, Outcome, Written, another, cases, sorted_lines};
+use crate::harness::{Child, Outcome, Written, another, cases, sorted_lines, under_sanitizer};
 
 cases! {
     Both: a_capture_gives_what_a_sink_got, dispatches_keep_their_kernel_size_and_labels,
         panics_and_sources_are_kept, losses_are_kept, streams_printers_and_devices_share_a_file,
         a_sorted_capture_goes_by_dispatch_and_thread, filters_and_limits_apply,
-        the_variable_takes_standard_outputs_place, an_exit_completes_the_file;
+        the_variable_takes_standard_outputs_place, an_exit_completes_the_file,
+        a_large_dispatch_is_sorted_through_files, a_capture_streams_into_a_pipe;
 }
 
 /// A stream that writes to the file alone.
@@ -199,6 +200,30 @@ fn a_sorted_capture_goes_by_dispatch_and_thread(device: &Device) -> Outcome {
     work(stream)?;
     let sorted = records(&mut Capture::sorted(&file)?)?;
     assert!(sorted.iter().map(Record::to_string).collect::<String>() == written.take());
+    Ok(())
+}
+
+fn a_large_dispatch_is_sorted_through_files(device: &Device) -> Outcome {
+    const ROUNDS: u32 = 9;
+    let threads = if under_sanitizer() { 1000 } else { 100_000 };
+    let file = tempfile::NamedTempFile::new()?;
+    capturing(device, Printer::builder(), file.path())?
+        .dispatch(threads, kernels::flood(0, ROUNDS))?;
+    let mut count = 0;
+    for entry in Capture::sorted(&file)? {
+        let Entry::Record(record) = entry? else { continue };
+        assert_eq!((record.thread().x, record.get(2)), (count / ROUNDS, Some(count % ROUNDS)));
+        count += 1;
+    }
+    assert_eq!(count, threads * ROUNDS);
+    Ok(())
+}
+
+fn a_capture_streams_into_a_pipe(device: &Device) -> Outcome {
+    let child = Child::new(device, "process::greet").env("WARPSCOPE_CAPTURE", "/dev/stdout");
+    let (mut running, mut file) = (child.start()?, tempfile::NamedTempFile::new()?);
+    std::io::copy(&mut running.stdout(), &mut file)?;
+    assert_eq!(text(file.path())?.lines().count(), 21);
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use warpscope::ErrorKind;
 use warpscope::prelude::*;
-use warpscope::printer::capture::Capture;
+use warpscope::printer::capture::{Capture, Entry};
 use warpscope_tests::prints as kernels;
 
 use crate::captures::{capturing, records};
@@ -16,7 +16,8 @@ use crate::harness::{Child, Outcome, cases};
 cases! {
     Both: a_cut_at_any_byte_keeps_the_whole_records, any_flipped_bit_is_refused,
         other_files_are_refused, a_killed_run_keeps_its_records, an_unwritable_path_is_an_error,
-        a_full_disk_is_an_error;
+        a_full_disk_is_an_error, a_hung_kernels_panic_is_kept;
+    Crash: records_survive_a_crash;
     Program: exit_early, print_and_stay;
 }
 
@@ -132,6 +133,30 @@ fn a_killed_run_keeps_its_records(device: &Device) -> Outcome {
     let mut capture = Capture::open(&file)?;
     assert_eq!(records(&mut capture)?.len(), 300);
     assert!(capture.is_cut());
+    Ok(())
+}
+
+fn a_hung_kernels_panic_is_kept(device: &Device) -> Outcome {
+    let file = tempfile::NamedTempFile::new()?;
+    let child = Child::new(device, "faults::spin").env("FAIL", 1);
+    let mut running = child.env("WARPSCOPE_CAPTURE", file.path().display()).start()?;
+    running.stderr().lines().map_while(Result::ok).find(|line| line.contains("panicked"));
+    drop(running);
+
+    let mut capture = Capture::open(&file)?;
+    let last = capture.by_ref().last().transpose()?;
+    assert!(matches!(&last, Some(Entry::Panic(panic)) if panic.message == "early"), "{last:?}");
+    assert!(capture.is_cut());
+    Ok(())
+}
+
+fn records_survive_a_crash(device: &Device) -> Outcome {
+    let file = tempfile::NamedTempFile::new()?;
+    let child = Child::new(device, "faults::crash").env("TRAP", true).env("THREADS", 256);
+    assert!(!child.env("WARPSCOPE_CAPTURE", file.path().display()).run()?.status.success());
+    let records = records(&mut Capture::open(&file)?)?;
+    let rounds = records.iter().filter(|it| it.thread().x == 0).map(|it| it.get::<u32>(1));
+    assert!(rounds.eq((0..100).map(Some)));
     Ok(())
 }
 
