@@ -3,11 +3,12 @@
 //! A stream runs one dispatch at a time, so a record of a later dispatch shows that the earlier
 //! ones have ended, and a ring that is empty after a synchronize has been read whole.
 
+mod threads;
+
 use core::ptr::NonNull;
 use std::string::ToString;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex, Once, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Condvar, Mutex, Once};
 
 use super::delivery::Pipeline;
 use super::label::{History, Label};
@@ -18,9 +19,6 @@ use super::ring::Ring;
 use super::{DeviceName, Error, Panic, Printer, Recent, lock, notice, poller};
 use crate::capture::Tap;
 use crate::wire::Channel;
-
-/// How often a running kernel's losses are reported.
-const LOSS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Carries the records of one stream to a Printer.
 pub struct Outlet {
@@ -253,28 +251,6 @@ impl Shared {
         reader.step(&self.queue, self.heartbeat.load(Relaxed))
     }
 
-    /// One step of the reader, on the poller's thread.
-    pub fn poll(self: &Arc<Self>) -> Step {
-        if self.flushing.load(SeqCst) != 0 {
-            return Step::Idle;
-        }
-        let Some((step, ended)) = self.read(|reader| {
-            reader.watch_for_panic();
-            let ended = reader.ring.ended();
-            (self.step(reader), ended)
-        }) else {
-            return Step::Idle;
-        };
-        if step == Step::Idle && ended != self.ended.load(SeqCst) {
-            let _queue = lock(&self.queue);
-            self.ended.store(ended, SeqCst);
-            self.wake_worker();
-        } else if step != Step::Idle {
-            self.wake_worker();
-        }
-        step
-    }
-
     fn wake_worker(self: &Arc<Self>) {
         self.worker.call_once(|| {
             let shared = self.clone();
@@ -289,45 +265,6 @@ impl Shared {
         let _stdout = self.to_stdout.then(|| std::io::stdout().lock());
         if let Some(pipeline) = lock(&self.pipeline).as_mut() {
             act(pipeline, &self.queue);
-        }
-    }
-
-    fn work(&self) {
-        let mut ended = 0;
-        let mut reported = Instant::now();
-        loop {
-            let nothing_new = |queue: &mut Queue| {
-                queue.is_empty() && ended == self.ended.load(SeqCst) && !self.closed.load(SeqCst)
-            };
-            let (queue, waited) = self
-                .work
-                .wait_timeout_while(lock(&self.queue), LOSS_INTERVAL, nothing_new)
-                .unwrap_or_else(PoisonError::into_inner);
-            let drained = queue.is_empty();
-            let closed = drained && self.closed.load(SeqCst);
-            let report =
-                !queue.losses.is_empty() && (closed || reported.elapsed() >= LOSS_INTERVAL);
-            if drained {
-                ended = self.ended.load(SeqCst);
-            }
-            drop(queue);
-            if waited.timed_out() && !report {
-                continue;
-            }
-            self.deliver(|pipeline, queue| {
-                match (drained, closed) {
-                    (false, _) => pipeline.take_round(queue),
-                    (true, false) => pipeline.end_signalled(ended),
-                    (true, true) => pipeline.end_before(u64::MAX),
-                }
-                if report {
-                    reported = Instant::now();
-                    pipeline.report_losses(queue);
-                }
-            });
-            if closed {
-                return;
-            }
         }
     }
 }
