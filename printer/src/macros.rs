@@ -141,6 +141,13 @@ macro_rules! trace {
 /// watch!(depth = distance.ln());
 /// watch!(normal, is_far = distance > 100.0);
 /// ```
+///
+/// An array of values needs them all to have one shape, so an `Option` cannot be watched:
+///
+/// ```compile_fail,E0277
+/// # use warpscope_printer::watch;
+/// watch!(hit = Some(2.5f32));
+/// ```
 #[macro_export]
 macro_rules! watch {
     ($name:ident $(,)?) => {
