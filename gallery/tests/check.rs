@@ -18,6 +18,7 @@ programs! {
     mpm: "mpm --grid 32 --particles 2000 --steps 5 --frames 2 --size 32";
     mpm_in_3d: "mpm --dimensions 3 --grid 16 --particles 2000 --steps 5 --frames 2 --size 32";
     fluid: "fluid --size 64 --steps 2 --frames 2";
+    fit: "fit --size 24 --steps 3";
 }
 
 fn passes_the_checks(arguments: &str) {
