@@ -109,7 +109,7 @@ fn diff(device: &Device) -> Result<Figure> {
     let (folder, last) = (tempdir()?, RECORDS - 1);
     capture(device, &folder.path().join("a"), [RECORDS, 1], flawed_lines(RECORDS))?;
     capture(&Device::cpu()?, &folder.path().join("b"), [RECORDS, 1], flawed_lines(last))?;
-    let Ran { mib, seconds, output } = run(&folder, "diff a b", 1, read_to_string)?;
+    let Ran { mib, seconds, output } = run(&folder, "diff a b --in-turn", 1, read_to_string)?;
     let found = output.contains(&format!("thread {last},0,0:")) && output.contains("against NaN");
     ensure!(found, "it missed the planted difference:\n{output}");
     Ok(Figure::under(MOST_MIB, mib, "MiB").note(format!("to the last thread, in {seconds:.1} s")))

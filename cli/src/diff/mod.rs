@@ -21,6 +21,9 @@ pub struct Arguments {
     a: PathBuf,
     /// The other
     b: PathBuf,
+    /// Match the dispatches that have records by their order, not by their numbers
+    #[arg(long)]
+    in_turn: bool,
     #[command(flatten)]
     tolerance: Tolerance,
     #[command(flatten)]
@@ -43,14 +46,15 @@ impl Difference {
     }
 }
 
-pub fn run(Arguments { a, b, tolerance, selection }: Arguments) -> Result<ExitCode> {
-    let mut sides = [Side::open(&a, selection.clone())?, Side::open(&b, selection)?];
+pub fn run(Arguments { a, b, in_turn, tolerance, selection }: Arguments) -> Result<ExitCode> {
+    let mut sides =
+        [Side::open(&a, selection.clone(), in_turn)?, Side::open(&b, selection, in_turn)?];
     let outcome = records::compare(&mut sides, tolerance)?;
     let [a, b] = sides.each_ref().map(|side| &side.reading);
     let names = [a, b].map(|reading| reading.path.display().to_string());
 
     // A panic goes first, since it explains why its thread's records stop.
-    let in_panics = panics::first_difference([a, b]);
+    let in_panics = panics::first_difference([a, b], in_turn);
     let first = in_panics.iter().chain(&outcome.first).min_by_key(|it| it.order());
     let mut text;
     if let Some(Difference { dispatch, kernel, thread, sides, reason }) = first {

@@ -6,7 +6,7 @@ use super::Difference;
 use crate::output::{self, counted};
 use crate::reading::Reading;
 
-pub fn first_difference(readings: [&Reading; 2]) -> Option<Difference> {
+pub fn first_difference(readings: [&Reading; 2], in_turn: bool) -> Option<Difference> {
     let when = |panic: &Panic| panic.dispatch.unwrap_or(u64::MAX);
     let lists = readings.map(|reading| {
         let mut panics = Vec::from_iter(&reading.panics);
@@ -19,7 +19,8 @@ pub fn first_difference(readings: [&Reading; 2]) -> Option<Difference> {
             .into_iter()
             .flatten()
             .min_by_key(|it| (when(it), it.thread.z, it.thread.y, it.thread.x))?;
-        let pair = pair.map(|panic| panic.filter(|panic| panic.dispatch == first.dispatch));
+        let pair =
+            pair.map(|panic| panic.filter(|panic| in_turn || panic.dispatch == first.dispatch));
         let reason = match pair {
             [Some(a), Some(b)] => reason(readings, [a, b])?,
             _ => "Only one run panics here.",

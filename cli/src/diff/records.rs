@@ -103,11 +103,15 @@ fn describe(sides: &[Side; 2], position: Position, reason: Reason) -> Difference
         found.map(|it| it.map(|(dispatch, _)| fact(dispatch)).unwrap_or_default()).join(" against ")
     };
     let size = |it: &Dispatch| it.size().map_or("an unknown size".into(), |size| size.to_string());
+    let side = |(own, record): (&Dispatch, _)| match own.number() {
+        number if number == dispatch.number() => line(record),
+        number => format!("in {}: {}", output::dispatch(number), line(record)),
+    };
     Difference {
         dispatch: dispatch.number(),
         kernel: dispatch.kernel().into(),
         thread: record.thread().into(),
-        sides: found.map(|it| it.map_or("(no such record)".into(), |(_, record)| line(record))),
+        sides: found.map(|it| it.map_or("(no such record)".into(), side)),
         reason: match reason {
             Reason::Missing => "Only one run has this record.".into(),
             Reason::Kernel => format!("The kernel is {}.", both(|it| format!("`{}`", it.kernel()))),

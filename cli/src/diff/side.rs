@@ -10,26 +10,33 @@ use warpscope_printer::{Order, Record};
 use crate::reading::{self, Key, Reading};
 use crate::selection::Selection;
 
-/// A dispatch, and a thread's z, y and x.
+/// A dispatch or its turn, and a thread's z, y and x.
 pub type Position = (Key, [u32; 3]);
 
 pub struct Side {
     pub reading: Reading,
     head: Option<(Rc<Dispatch>, Record)>,
     pub position: Option<Position>,
+    /// How many dispatches have begun, if that is what matches them.
+    turns: Option<u64>,
 }
 
 impl Side {
-    pub fn open(path: &Path, selection: Selection) -> Result<Self> {
+    pub fn open(path: &Path, selection: Selection, in_turn: bool) -> Result<Self> {
         let reading = Reading::open(path, Order::Thread, selection)?;
-        Ok(Self { reading, head: None, position: None })
+        Ok(Self { reading, head: None, position: None, turns: in_turn.then_some(0) })
     }
 
     pub fn advance(&mut self) -> Result<()> {
+        let last = self.head.take().map(|(dispatch, _)| reading::key(&dispatch));
         self.head = self.reading.next()?;
         self.position = self.head.as_ref().map(|(dispatch, record)| {
             let [x, y, z] = record.thread().into();
-            (reading::key(dispatch), [z, y, x])
+            let key = reading::key(dispatch);
+            if let Some(turns) = self.turns.as_mut().filter(|_| last != Some(key)) {
+                *turns += 1;
+            }
+            (self.turns.map_or(key, |turns| (0, turns)), [z, y, x])
         });
         Ok(())
     }

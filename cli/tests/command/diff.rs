@@ -11,7 +11,7 @@ cases! {
     the_order_of_arrival_does_not_count, the_first_thread_and_both_values_are_named,
     edits_that_keep_the_values_agree, tolerances_are_absolute_and_relative,
     nans_agree_with_nans_alone, another_path_is_a_difference, other_dispatches_are_named,
-    panics_are_compared,
+    panics_are_compared, dispatches_can_be_matched_in_turn,
 }
 
 /// Runs `diff` on one dispatch of 100 threads against another.
@@ -107,6 +107,24 @@ fn other_dispatches_are_named() -> Result<()> {
     folder.capture("c", |stream| (0..2).try_for_each(|_| stream.dispatch(4, kernels::volume())))?;
     assert_holds(&folder.run("diff a b", 1).out, &["size is [4, 1, 1] against [5, 1, 1]"]);
     assert_holds(&folder.run("diff c a", 1).out, &["dispatch 1", "a  (no such record)"]);
+    Ok(())
+}
+
+fn dispatches_can_be_matched_in_turn() -> Result<()> {
+    let folder = Folder::new()?;
+    let steps = |stream: &Stream, last| {
+        [1.0, last].into_iter().try_for_each(|y| stream.dispatch(4, kernels::step(2, y)))
+    };
+    folder.capture("a", |stream| steps(stream, 2.0))?;
+    for (name, last) in [("b", 2.0), ("c", 3.0)] {
+        folder.capture(name, |stream| {
+            stream.dispatch(1, kernels::volume()).and(steps(stream, last))
+        })?;
+    }
+    folder.run("diff a b --kernel step", 1);
+    folder.run("diff a b --kernel step --in-turn", 0);
+    let out = folder.run("diff a c --kernel step --in-turn", 1).out;
+    assert_holds(&out, &["dispatch 1, kernel `step`, thread 2,0,0", "c  in dispatch 2: "]);
     Ok(())
 }
 
