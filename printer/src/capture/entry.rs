@@ -11,7 +11,6 @@ use crate::{Label, Panic, Record};
 /// One item of a [`Capture`](super::Capture).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[expect(clippy::large_enum_variant, reason = "nearly every entry is a record")]
 pub enum Entry {
     /// The records from here on are this dispatch's. Where streams ran side by side, a dispatch
     /// can come again, unless the capture is [sorted](super::Capture::sorted).
