@@ -224,13 +224,22 @@ fn mirror(device: &Device) -> Outcome {
 fn gdb_tells_the_thread_from_its_block(device: &Device) -> Outcome {
     let stop =
         format!("with language c -- break src/replays.rs:{MIRROR_LINE} if (int) warpscope_chosen");
-    let commands = ["break warpscope_replay", "run", &stop, "continue", "backtrace", "continue"];
+    // gdb 13 can crash when a process ends while it has several threads, so this one never does.
+    let commands = [
+        "break warpscope_replay",
+        "run",
+        &stop,
+        "break _exit",
+        "continue",
+        "backtrace",
+        "continue",
+    ];
     let run = Child::under_gdb(device, "replays::mirror", &commands)
         .env("WARPSCOPE_REPLAY", "0:70")
         .run()?;
     assert_eq!(run.stdout.matches("hit Breakpoint 2").count(), 1, "{run:?}");
     assert!(
-        run.stdout.contains("cpu/block.rs") && run.stdout.contains("exited normally"),
+        run.stdout.contains("cpu/block.rs") && run.stderr.contains("the replay ended"),
         "{run:?}"
     );
     Ok(())
