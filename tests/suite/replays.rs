@@ -12,7 +12,8 @@ cases! {
     Both: every_kind_of_input_is_as_it_was, a_block_runs_with_its_thread, batches_and_indirect_dispatches_count,
         a_thread_can_run_after_the_others, a_report_names_the_variable_that_replays_it,
         the_variable_leaves_the_run_alone, misspelt_variables_list_the_right_values;
-    Debugger: gdb_stops_in_the_thread_with_a_backtrace, gdb_tells_the_thread_from_its_block;
+    Debugger: gdb_stops_in_the_thread_with_a_backtrace, gdb_tells_the_thread_from_its_block,
+        a_backtrace_holds_only_the_kernels_frames;
     Program: chase, count, mirror;
 }
 
@@ -213,6 +214,14 @@ fn gdb_stops_in_the_thread_with_a_backtrace(device: &Device) -> Outcome {
         "{run:?}"
     );
     assert!(frames[1].contains("chase"), "{run:?}");
+    Ok(())
+}
+
+fn a_backtrace_holds_only_the_kernels_frames(device: &Device) -> Outcome {
+    let stderr = Child::new(device, "replays::chase").env("WARPSCOPE_REPLAY", "2:2").run()?.stderr;
+    let places = Vec::from_iter(stderr.lines().filter(|line| line.trim_start().starts_with("at ")));
+    assert!(places.len() > 1 && places[0].contains(&format!(":{LOOK_UP_LINE}:")), "{stderr}");
+    assert!(places.iter().all(|place| place.contains("src/replays.rs")), "{stderr}");
     Ok(())
 }
 
