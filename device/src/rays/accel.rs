@@ -135,13 +135,7 @@ pub(crate) mod private {
     #[inline(always)]
     pub fn accel_of(arrays: Arrays<'_>) -> AccelRef<'_> {
         let Pair(top, Pair(instances, Pair(nodes, Pair(primitives, ())))) = arrays;
-        // Lengths that are known to fit 32 bits make each bounds check one comparison.
-        #[inline(always)]
-        fn short<T>(slice: &[T]) -> &[T] {
-            &slice[..slice.len() as u32 as usize]
-        }
-        let (top, instances) = (short(top), short(instances));
-        AccelRef { top, instances, nodes: short(nodes), primitives: short(primitives) }
+        AccelRef { top, instances, nodes, primitives }
     }
 
     /// The arrays of a view.

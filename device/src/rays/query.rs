@@ -34,10 +34,9 @@ impl Found {
     const NOTHING: Self = Self { instance: u32::MAX, leaf: 0, barycentrics: Vec2::ZERO };
 
     #[inline(always)]
-    fn hit(self, placed: &Placed, distance: f32) -> Hit {
+    fn hit(self, [geometry, first]: [u32; 2], distance: f32) -> Hit {
         let Self { instance, leaf, barycentrics } = self;
-        let (geometry, primitive) = (placed.geometry, leaf.wrapping_sub(placed.first));
-        Hit { distance, instance, geometry, primitive, barycentrics }
+        Hit { distance, instance, geometry, primitive: leaf.wrapping_sub(first), barycentrics }
     }
 }
 
@@ -63,23 +62,32 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
     /// The hit with the least distance.
     #[inline(always)]
     pub fn closest(mut self) -> Option<Hit> {
-        let found = self.search::<false>();
-        Some(found.hit(self.accel.instances.get(found.instance as usize)?, self.ray.far))
+        let mut found = Found::NOTHING;
+        self.search::<false>(&mut found);
+        let placed = self.accel.instances.get(found.instance as usize);
+        // A `None` alone would leave the payload as it was. In a caller's loop, the last round's
+        // hit would then be kept in registers all through the next.
+        let mut hit =
+            Some(found.hit(placed.map_or([0; 2], |it| [it.geometry, it.first]), self.ray.far));
+        if placed.is_none() {
+            hit = None;
+        }
+        hit
     }
 
     /// Whether there is a hit. The search ends at the first that it finds.
     #[inline(always)]
     pub fn any(mut self) -> bool {
-        self.search::<true>().instance != Found::NOTHING.instance
+        self.search::<true>(&mut { Found::NOTHING })
     }
 
+    /// Says whether it ended early, at a hit.
     #[inline(always)]
-    fn search<const ANY: bool>(&mut self) -> Found {
+    fn search<const ANY: bool>(&mut self, found: &mut Found) -> bool {
         let AccelRef { top, instances, .. } = self.accel;
-        let mut found = Found::NOTHING;
         self.ray.near = self.ray.near.max(0.0);
         if !self.ray.is_usable() {
-            return found;
+            return false;
         }
         let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
         let root = if top.is_empty() { LEAF } else { 0 };
@@ -87,14 +95,13 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
         while let Some(instance) = walk.leaf(self.ray.near, self.ray.far)
             && let Some(placed) = instances.get(instance as usize)
         {
-            if self.search_instance::<ANY>(instance, placed, &mut found) {
-                break;
+            if self.search_instance::<ANY>(instance, placed, found) {
+                return true;
             }
         }
-        found
+        false
     }
 
-    /// Says whether the whole search is over.
     #[inline(always)]
     fn search_instance<const ANY: bool>(
         &mut self,
@@ -102,7 +109,7 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
         placed: &Placed,
         found: &mut Found,
     ) -> bool {
-        let Placed { inverse, root, has_boxes, .. } = *placed;
+        let Placed { inverse, root, has_boxes, geometry, first, .. } = *placed;
         let origin = inverse.times(self.ray.origin) + inverse.column(3);
         let local = Ray { origin, direction: inverse.times(self.ray.direction), ..self.ray };
         let sheared = Sheared::new(&local);
@@ -112,24 +119,21 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
         while let Some(leaf) = walk.leaf(self.ray.near, self.ray.far)
             && let Some(rows) = self.accel.primitives.get(leaf as usize)
         {
-            let met = if has_boxes == 0 {
+            let (distance, barycentrics) = if has_boxes == 0 {
                 sheared.meets(rows)
             } else {
                 let candidate = Candidate {
                     ray: Ray { far: self.ray.far, ..local },
                     instance,
-                    geometry: placed.geometry,
-                    primitive: leaf.wrapping_sub(placed.first),
+                    geometry,
+                    primitive: leaf.wrapping_sub(first),
                     min: rows.column(0),
                     max: rows.column(1),
                 };
-                (self.shapes)(candidate).map(|distance| (distance, Vec2::ZERO))
+                ((self.shapes)(candidate).unwrap_or(f32::NAN), Vec2::ZERO)
             };
-            if let Some((distance, barycentrics)) = met
-                && self.ray.reaches(distance)
-                && let here = (Found { instance, leaf, barycentrics })
-                && (self.filter)(here.hit(placed, distance))
-            {
+            let here = Found { instance, leaf, barycentrics };
+            if self.ray.reaches(distance) && (self.filter)(here.hit([geometry, first], distance)) {
                 (*found, self.ray.far) = (here, distance);
                 if ANY {
                     return true;

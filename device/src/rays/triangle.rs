@@ -42,9 +42,9 @@ impl Sheared {
     }
 
     /// The distance to the triangle, and the weights of its second and third corners. The distance
-    /// is NaN if the ray sees no area.
+    /// is NaN if the ray misses it.
     #[inline(always)]
-    pub fn meets(&self, corners: &Rows) -> Option<(f32, Vec2)> {
+    pub fn meets(&self, corners: &Rows) -> (f32, Vec2) {
         // Loading the rows in the order of the axes turns the corners for nothing.
         let row = |axis: usize| corners.0[self.axes[axis].min(2) as usize];
         let turned = Rows([row(0), row(1), row(2)]);
@@ -55,11 +55,11 @@ impl Sheared {
         let (a, b, c) = (shear(0), shear(1), shear(2));
         let (u, v, w) = (side(b, c), side(c, a), side(a, b));
         if (u.min(v).min(w) < 0.0) & (u.max(v).max(w) > 0.0) {
-            return None;
+            return (f32::NAN, Vec2::ZERO);
         }
         let weights = Vec3::new(u, v, w) * (1.0 / (u + v + w));
         let distance = weights.dot(Vec3::new(a.z, b.z, c.z)) * self.inverse_z;
-        Some((distance, Vec2::new(weights.y, weights.z)))
+        (distance, Vec2::new(weights.y, weights.z))
     }
 }
 

@@ -56,8 +56,7 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub fn leaf(&mut self, near: f32, far: f32) -> Option<u32> {
         // The test for a leaf is the bounds check.
-        while self.next < self.nodes.len() as u32 {
-            let Node { boxes, children: [a, b] } = self.nodes[self.next as usize];
+        while let Some(&Node { boxes, children: [a, b] }) = self.nodes.get(self.next as usize) {
             let (meets_a, to_a) = self.slabs.meets(boxes.column(0), boxes.column(1), near, far);
             let (meets_b, to_b) = self.slabs.meets(boxes.column(2), boxes.column(3), near, far);
             let b_first = meets_b & (!meets_a | (to_b < to_a));
