@@ -91,6 +91,12 @@ impl Figure {
         Self { target: String::new(), ..Self::at_most(f64::INFINITY, times, against) }
     }
 
+    /// A ratio of two amounts other than times, which has no target.
+    pub fn amounts(amounts: [f64; 2], unit: &str) -> Self {
+        let [ours, peer] = amounts.map(|amount| format!("{amount:.1} {unit}"));
+        Self { ours, peer, ..Self::beside(amounts, "") }
+    }
+
     /// The peer's time must be at least `factor` times ours.
     pub fn faster(factor: f64, [ours, peer]: [f64; 2], against: &str) -> Self {
         let gain = peer / ours;

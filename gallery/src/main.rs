@@ -19,7 +19,7 @@ Variables:
 #[derive(Parser)]
 #[command(version, after_help = VARIABLES)]
 enum Program {
-    /// Path-traces an OBJ scene to a PNG.
+    /// Path-traces an OBJ scene.
     ///
     /// Thread x,y renders the pixel x,y from the top left, and dispatch n is sample n. To see every
     /// bounce of one pixel:

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use gallery::trace::{View, World};
+use gallery::trace::{Model, View, World};
 use warpscope::prelude::*;
 use warpscope_bench::cooperation::matrix_product;
 use warpscope_bench::saxpy::saxpy;
@@ -58,12 +58,12 @@ fn product_on(device: &Device) -> Result<Work> {
 
 fn trace_on(device: &Device) -> Result<Work> {
     const SIZE: usize = 256;
-    let world = World::cornell_box()?;
-    let (camera, scene) = (View::default().camera(&world)?, world.upload(device)?);
+    let world = World::new(device, Model::cornell_box()?)?;
+    let camera = View::default().camera(&world)?;
     let (stream, mut sums) = (device.stream()?, device.buffer::<Vec3>(SIZE * SIZE)?);
     Ok(Box::new(move || {
         let launch = || {
-            let call = no_prints::path::trace(scene.args(), camera, 6, 1, &mut sums);
+            let call = no_prints::path::trace(world.args(), camera, 6, 1, &mut sums);
             stream.dispatch([SIZE, SIZE], call)
         };
         let time = queued(1, launch, || stream.synchronize())?;

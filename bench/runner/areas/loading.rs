@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use gallery::trace::{View, World};
+use gallery::trace::{Model, View, World};
 use warpscope::prelude::*;
 use warpscope_bench::tracer::all_prints;
 
@@ -19,10 +19,11 @@ pub const CHILD: &str = "--time-of-a-load";
 
 /// Loads the path tracer, and prints the seconds that took.
 pub fn child() -> Result<()> {
-    let (device, world) = (Device::best()?, World::cornell_box()?);
-    let (camera, scene) = (View::default().camera(&world)?, world.upload(&device)?);
+    let device = Device::best()?;
+    let world = World::new(&device, Model::cornell_box()?)?;
+    let camera = View::default().camera(&world)?;
     let mut sums = device.buffer(1)?;
-    let call = all_prints::path::trace(scene.args(), camera, 1, 0, &mut sums);
+    let call = all_prints::path::trace(world.args(), camera, 1, 0, &mut sums);
     let start = Instant::now();
     device.attributes(&call)?;
     println!("{}", start.elapsed().as_secs_f64());

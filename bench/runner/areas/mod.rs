@@ -6,8 +6,10 @@ mod command;
 mod cooperation;
 mod idle;
 pub mod loading;
+mod meshes;
 pub mod printing;
 mod programs;
+mod rays;
 mod runtime;
 mod saxpy;
 mod tracer;
@@ -26,11 +28,13 @@ use crate::row::Row;
 pub const ALL: &[&[Row]] = &[
     saxpy::ROWS,
     tracer::ROWS,
+    programs::trace::ROWS,
     programs::sdf::ROWS,
     programs::mpm::FLAT_ROWS,
     programs::mpm::DEEP_ROWS,
     programs::fluid::ROWS,
     programs::MEANS,
+    rays::ROWS,
     runtime::ROWS,
     cooperation::ROWS,
     printing::ROWS,

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, ensure};
-use gallery::trace::{View, World};
+use gallery::trace::{Model, View, World};
 use kernels::trace::{Camera, SceneArgs};
 use warpscope::Call;
 use warpscope::prelude::*;
@@ -74,8 +74,8 @@ fn render_both(
     prints: bool,
 ) -> Result<([f64; 2], Vec<Vec3>)> {
     let (size, launches) = if device.is_gpu() { (1024, 16) } else { (256, 1) };
-    let world = World::cornell_box()?;
-    let (camera, scene) = (View::default().camera(&world)?, world.upload(device)?);
+    let world = World::new(device, Model::cornell_box()?)?;
+    let camera = View::default().camera(&world)?;
     let (mut ours, mut peer) = (device.buffer(size * size)?, device.buffer(size * size)?);
 
     let (times, text) = with_text(device, printer, |stream| {
@@ -83,7 +83,7 @@ fn render_both(
             let mut sample = 0;
             let launch = || {
                 sample += 1;
-                stream.dispatch([size, size], tracer(scene.args(), camera, sample, sums))
+                stream.dispatch([size, size], tracer(world.args(), camera, sample, sums))
             };
             queued(launches, launch, || stream.synchronize())
         };

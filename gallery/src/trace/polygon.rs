@@ -2,8 +2,11 @@
 
 use warpscope::prelude::*;
 
+use super::Corner;
+
 /// Clips one ear after another.
-pub fn triangulate(mut corners: Vec<Vec3>) -> Vec<[Vec3; 3]> {
+pub fn triangulate(mut rest: Vec<Corner>) -> Vec<[Corner; 3]> {
+    let mut corners: Vec<_> = rest.iter().map(|corner| corner.position).collect();
     let fan = corners.windows(2).map(|pair| (pair[0] - corners[0]).cross(pair[1] - corners[0]));
     let normal = fan.sum::<Vec3>().as_dvec3().normalize_or_zero().as_vec3();
     let turn = |a: Vec3, b: Vec3, c: Vec3| (b - a).cross(c - a).dot(normal);
@@ -11,15 +14,16 @@ pub fn triangulate(mut corners: Vec<Vec3>) -> Vec<[Vec3; 3]> {
     let mut triangles = Vec::new();
     while corners.len() >= 3 {
         let len = corners.len();
-        let at = |i: usize| [corners[i - 1], corners[i % len], corners[(i + 1) % len]];
+        let at = |i: usize| [i - 1, i % len, (i + 1) % len];
         let is_ear = |&i: &usize| {
-            let [a, b, c] = at(i);
+            let [a, b, c] = at(i).map(|i| corners[i]);
             let covers = |p| turn(a, b, p) >= 0.0 && turn(b, c, p) >= 0.0 && turn(c, a, p) >= 0.0;
             turn(a, b, c) > 0.0 && !corners.iter().any(|&p| ![a, b, c].contains(&p) && covers(p))
         };
         // Only a polygon that is degenerate or crosses itself has no ear.
         let ear = (1..=len).find(is_ear).unwrap_or(1);
-        triangles.push(at(ear));
+        triangles.push(at(ear).map(|i| rest[i]));
+        rest.remove(ear % len);
         corners.remove(ear % len);
     }
     triangles

@@ -1,6 +1,7 @@
 //! The lines of an OBJ or MTL file, however it was saved.
 
-use std::{fs, io, path::Path};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Result, anyhow};
 
@@ -16,6 +17,11 @@ pub fn read(path: &Path) -> io::Result<String> {
     })
 }
 
+/// The file that the one at `path` means by `name`, which Windows may have written.
+pub fn beside(path: &Path, name: &str) -> PathBuf {
+    path.with_file_name(name.trim_matches('"').replace('\\', "/"))
+}
+
 /// A keyword and what follows it, without comments and with continued lines joined.
 pub struct Statement {
     pub line: usize,
@@ -29,12 +35,13 @@ impl Statement {
         self.words.join(" ")
     }
 
+    pub fn number(&self, word: &str) -> Result<f32> {
+        let number = word.parse().ok().filter(|number: &f32| number.is_finite());
+        number.ok_or_else(|| self.error(format!("{word:?} is not a finite number")))
+    }
+
     pub fn numbers(&self) -> Result<Vec<f32>> {
-        let parse = |word: &String| {
-            let number = word.parse().ok().filter(|number: &f32| number.is_finite());
-            number.ok_or_else(|| self.error(format!("{word:?} is not a finite number")))
-        };
-        self.words.iter().map(parse).collect()
+        self.words.iter().map(|word| self.number(word)).collect()
     }
 
     pub fn error(&self, problem: impl std::fmt::Display) -> anyhow::Error {

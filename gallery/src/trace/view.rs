@@ -1,11 +1,12 @@
 //! Places the camera, since an OBJ file has none.
 
 use anyhow::{Context, Result, ensure};
-use kernels::trace::{Bounds, Camera, Ray};
+use kernels::trace::{Camera, Ray};
 use warpscope::device::math;
 use warpscope::prelude::*;
 
 use super::World;
+use super::model::Bounds;
 
 const FIELD_OF_VIEW: f32 = 40.0;
 
@@ -64,14 +65,14 @@ fn offset(world: &World, spread: f32) -> Vec3 {
 /// open side. A ray that passes right through counts as half.
 fn depth(world: &World, side: Vec3) -> f32 {
     const GRID: u16 = 8;
-    let (scene, Bounds { min, max }) = (world.scene(), world.subject);
+    let (scene, Bounds { min, max }) = (world.args(), world.subject);
     let size = max - min;
     let whole = size.dot(side.abs()) + 2.0 * scene.margin;
     let depths = (0..GRID * GRID).map(|i| {
         let cell = (vec2((i % GRID).into(), (i / GRID).into()) + 0.5) / f32::from(GRID) - 0.5;
         let across = size * (cell.x * side.cross(Vec3::Y) + cell.y * Vec3::Y);
         let origin = min.midpoint(max) + across + whole / 2.0 * side;
-        let hit = scene.hit(Ray { origin, direction: -side }, whole);
+        let hit = scene.accel.on_host().closest(Ray::new(origin, -side).within(0.0..whole));
         hit.map_or(0.5, |hit| hit.distance / whole)
     });
     depths.sum::<f32>() / f32::from(GRID * GRID)

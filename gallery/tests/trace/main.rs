@@ -2,6 +2,7 @@
 
 mod files;
 mod light;
+mod materials;
 mod output;
 
 use std::fs;
@@ -44,6 +45,21 @@ impl Folder {
         self.trace_with(&[], arguments)
     }
 
+    /// The radiance of each pixel, from an EXR.
+    #[track_caller]
+    fn radiance(&self, arguments: &str) -> Vec<[f32; 3]> {
+        let run = self.trace(&format!("{arguments} --out trace.exr"));
+        assert!(run.succeeded && run.stdout.is_empty(), "{}{}", run.stdout, run.stderr);
+        let image = exr::prelude::read_first_rgba_layer_from_file(
+            self.0.path().join("trace.exr"),
+            |_, _| vec![[0.0; 3]; SIZE * SIZE],
+            |pixels, at, (r, g, b, _): (f32, f32, f32, f32)| {
+                pixels[at.y() * SIZE + at.x()] = [r, g, b]
+            },
+        );
+        image.unwrap().layer_data.channel_data.pixels
+    }
+
     fn trace_with(&self, variables: &[(&str, &str)], arguments: &str) -> Run {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gallery"));
         for (name, _) in std::env::vars_os() {
@@ -80,9 +96,10 @@ impl Run {
     }
 }
 
-fn linear(srgb: u8) -> f64 {
-    match f64::from(srgb) / 255.0 {
-        dark @ ..0.04045 => dark / 12.92,
-        bright => ((bright + 0.055) / 1.055).powf(2.4),
-    }
+/// The mean of each channel must be within `share` of what is expected.
+#[track_caller]
+fn assert_mean(pixels: &[[f32; 3]], expected: [f32; 3], share: f32) {
+    let mean = [0, 1, 2].map(|i| pixels.iter().map(|it| it[i]).sum::<f32>() / pixels.len() as f32);
+    let is_close = |i: usize| (mean[i] - expected[i]).abs() <= share * expected[i];
+    assert!((0..3).all(is_close), "{mean:?} is not {expected:?}");
 }

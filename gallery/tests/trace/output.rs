@@ -6,11 +6,15 @@ const DEBUG: (&str, &str) = ("WARPSCOPE_LOG", "debug");
 
 #[test]
 fn the_best_device_gives_the_picture_and_the_text_of_the_cpu() {
-    let best = Folder::empty().trace_with(&[DEBUG], "--samples 2");
-    let cpu = Folder::empty().trace_with(&[DEBUG, ("WARPSCOPE_DEVICE", "cpu")], "--samples 2");
-    assert_eq!(best.pixels(), cpu.pixels());
-    assert!(best.stdout.lines().count() > 2 * SIZE * SIZE);
-    assert_eq!(best.stdout, cpu.stdout);
+    let folder = Folder::scene(CUBE.split_once("walls\n").unwrap().1, "");
+    for scene in ["", "scene.obj --material metal", "scene.obj --material glass"] {
+        let arguments = format!("{scene} --samples 2");
+        let best = folder.trace_with(&[DEBUG], &arguments);
+        let cpu = folder.trace_with(&[DEBUG, ("WARPSCOPE_DEVICE", "cpu")], &arguments);
+        assert_eq!(best.pixels(), cpu.pixels());
+        assert!(best.stdout.lines().count() > 2 * SIZE * SIZE);
+        assert_eq!(best.stdout, cpu.stdout);
+    }
 }
 
 #[test]

@@ -14,6 +14,6 @@ impl Camera {
     pub fn ray(&self, point: Vec2) -> Ray {
         let Vec2 { x, y } = 2.0 * point - 1.0;
         let direction = (self.forward + x * self.right - y * self.up).normalize();
-        Ray { origin: self.eye, direction }
+        Ray::new(self.eye, direction)
     }
 }

@@ -1,12 +1,13 @@
-//! A path tracer for diffuse surfaces and lamps.
+//! A path tracer for diffuse, metal and glass surfaces, textures and lamps.
 
 mod camera;
-mod geometry;
+mod material;
 mod path;
 mod scene;
 
 pub use camera::Camera;
-pub use geometry::{Bounds, Ray, Triangle};
+pub use material::{AnyMaterial, Arrival, Diffuse, Glass, Material, Metal};
 pub use path::trace;
-pub use scene::{Hit, Lamp, Node, Scene, SceneArgs, Surface};
+pub use scene::{Face, Lamp, Scene, SceneArgs, Surface};
 use warpscope::device::prelude::*;
+pub use warpscope::device::rays::{AccelRef, Hit, Ray};

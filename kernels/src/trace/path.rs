@@ -1,11 +1,10 @@
-use core::f32::consts::FRAC_1_PI;
-
 use super::*;
 
 #[derive(Debug, Printable)]
 struct Bounce {
     depth: u32,
-    hit: Hit,
+    triangle: u32,
+    material: AnyMaterial,
     position: Vec3,
     normal: Vec3,
     throughput: Vec3,
@@ -32,44 +31,57 @@ pub fn trace(scene: Scene, camera: Camera, bounces: u32, sample: u32, sums: Slic
 /// The light that comes back along a ray.
 ///
 /// A lamp can be found in two ways: by aiming at it, and by bouncing into it. Each way counts in
-/// proportion to its chance, which is Veach's balance heuristic.
+/// proportion to its chance, which is multiple importance sampling with Veach's balance heuristic.
 fn follow(scene: &Scene, mut ray: Ray, bounces: u32, rng: &mut Rng) -> Vec3 {
     let (mut radiance, mut throughput) = (Vec3::ZERO, Vec3::ONE);
     let mut bounce_chance = None;
     for depth in 0..bounces {
-        let Some(hit) = scene.hit(ray, f32::INFINITY) else {
+        let Some(hit) = scene.accel.closest(ray) else {
             debug!("left the scene towards {:.3}", ray.direction);
             return radiance + throughput * scene.sky;
         };
-        let surface = &scene.surfaces[hit.triangle];
-        let lamp_chance = surface.lamp_chance(ray.direction, hit.distance);
+        let triangle = hit.primitive;
+        let face = &scene.faces[triangle as usize];
+        let lamp_chance = face.lamp_chance(ray.direction, hit.distance);
         let weight = bounce_chance.map_or(1.0, |chance| chance / (chance + lamp_chance));
-        radiance += throughput * surface.glow(ray.direction) * weight;
+        radiance += throughput * scene.glow(face, ray.direction) * weight;
 
-        let normal = -surface.normal * surface.normal.dot(ray.direction).signum();
-        let position = ray.origin + hit.distance * ray.direction + scene.margin * normal;
-        throughput *= surface.albedo;
-        radiance += throughput * lamplight(scene, position, normal, rng).unwrap_or_default();
-        debug!("{:.3?}", Bounce { depth, hit, position, normal, throughput, radiance });
+        let (material, arrival) = (scene.surface(face).material, face.arrival(hit, ray.direction));
+        let (position, normal) = (ray.at(hit.distance), arrival.normal);
+        let lift = face.normal * if arrival.from_outside { scene.margin } else { -scene.margin };
+        throughput *= scene.albedo(face, hit, rng);
+        if let Some(light) = lamplight(scene, position + lift, material, arrival, rng) {
+            radiance += throughput * light;
+        }
+        debug!(
+            "{:.3?}",
+            Bounce { depth, triangle, material, position, normal, throughput, radiance }
+        );
         if throughput == Vec3::ZERO {
             break;
         }
 
-        // A point on the unit sphere that touches the surface gives Lambert's cosine distribution.
-        ray =
-            Ray { origin: position, direction: (normal + rng.unit_vector()).normalize_or(normal) };
-        bounce_chance = Some(normal.dot(ray.direction).max(1e-6) * FRAC_1_PI);
+        let direction = material.scatter(arrival, rng);
+        bounce_chance = material.chance(arrival, direction).map(|chance| chance.max(1e-6));
+        let origin = if direction.dot(normal) < 0.0 { position - lift } else { position + lift };
+        ray = Ray::new(origin, direction);
     }
     radiance
 }
 
 /// What a white surface reflects of a random point on the lamps, if it sees that point.
-fn lamplight(scene: &Scene, origin: Vec3, normal: Vec3, rng: &mut Rng) -> Option<Vec3> {
+fn lamplight(
+    scene: &Scene,
+    origin: Vec3,
+    material: impl Material,
+    arrival: Arrival,
+    rng: &mut Rng,
+) -> Option<Vec3> {
     let (point, lamp) = scene.lamp_point(rng)?;
     let (direction, distance) = (point - origin).normalize_and_length();
-    let bounce_chance = normal.dot(direction) * FRAC_1_PI;
-    let lit = bounce_chance > 0.0
-        && scene.hit(Ray { origin, direction }, distance - scene.margin).is_none();
+    let bounce_chance = material.chance(arrival, direction).filter(|&chance| chance > 0.0)?;
     let weight = bounce_chance / (bounce_chance + lamp.lamp_chance(direction, distance));
-    lit.then_some(lamp.glow(direction) * weight)
+    let shadowed =
+        scene.accel.any(Ray::new(origin, direction).within(0.0..distance - scene.margin));
+    (!shadowed).then(|| scene.glow(lamp, direction) * weight)
 }

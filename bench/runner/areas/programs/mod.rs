@@ -10,6 +10,7 @@ pub mod fluid;
 pub mod mpm;
 pub mod sdf;
 mod shape;
+pub mod trace;
 
 use std::sync::OnceLock;
 
@@ -25,6 +26,7 @@ use crate::twin::Twin;
 /// Each of the four counts once in the mean, however many forms it has.
 #[rustfmt::skip]
 const IN_MEAN: &[&[&Program]] = &[
+    &[&trace::PROGRAM],
     &[&sdf::PROGRAM],
     &[&mpm::FLAT, &mpm::DEEP],
     &[&fluid::PROGRAM],

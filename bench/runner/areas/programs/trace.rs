@@ -1,0 +1,153 @@
+//! The gallery's path tracer on a mesh in its studio.
+
+use anyhow::{Result, ensure};
+use gallery::trace::{Stock, View, World};
+use kernels::trace::{AnyMaterial, Camera, Face, Lamp, Surface, trace};
+use warpscope::__private::Pair;
+use warpscope::__private::rays::{LEAF, Node, Placed, Rows, arrays_of};
+use warpscope::prelude::*;
+use warpscope_bench::fast;
+
+use super::{Maths, Program, agree, rows};
+use crate::areas::{meshes, printer, with_text};
+use crate::row::Row;
+use crate::timing::{interleaved, queued};
+use crate::twin::Twin;
+
+pub static PROGRAM: Program = Program::new(measure);
+pub const ROWS: &[Row] = rows!("trace", "a sample of the path tracer on a mesh", PROGRAM);
+
+pub const SIZE: u32 = 1024;
+pub const BOUNCES: u32 = 10;
+pub const SAMPLES: u32 = 16;
+
+fn measure(device: &Device, maths: Maths) -> Result<[f64; 2]> {
+    let define = if maths == Maths::Fast { "#define FAST_MATH\n" } else { "" };
+    let twin = maths.twin(&[define, include_str!("../../../twins/trace.cu")].concat())?;
+    // Only clay is timed, but both sides hold the code of all three, so it is checked too.
+    for stock in [Stock::Metal, Stock::Glass] {
+        compare(device, &twin, maths, stock, 1)?;
+    }
+    compare(device, &twin, maths, Stock::Clay, 11)
+}
+
+fn compare(
+    device: &Device,
+    twin: &Twin,
+    maths: Maths,
+    stock: Stock,
+    runs: usize,
+) -> Result<[f64; 2]> {
+    let world = World::new(device, meshes::subject(stock)?)?;
+    let (camera, scene) = (View::default().camera(&world)?, world.args());
+    let mut ours = device.buffer::<Vec3>((SIZE * SIZE) as usize)?;
+
+    let Pair(top, Pair(instances, Pair(nodes, Pair(primitives, ())))) =
+        arrays_of(scene.accel.on_host());
+    let root = if top.is_empty() { LEAF } else { 0 };
+    // The driver allocates no empty memory.
+    let upload = |words: Vec<u32>| twin.upload(&[words, vec![0]].concat());
+    let texture = &scene.textures[0];
+    let texels = upload(words(&texture.to_vec()?, texel))?;
+    let address = texels.address();
+    let arrays = [
+        upload(words(top, node))?,
+        upload(words(instances, placed))?,
+        upload(words(nodes, node))?,
+        upload(words(primitives, rows))?,
+        upload(words(&scene.faces.to_vec()?, face))?,
+        upload(words(&scene.surfaces.to_vec()?, surface))?,
+        upload(vec![address as u32, (address >> 32) as u32, texture.size().x, texture.size().y])?,
+        upload(words(&scene.lamps.to_vec()?, lamp))?,
+    ];
+    let [top, instances, nodes, primitives, faces, surfaces, textures, lamps] =
+        arrays.each_ref().map(|memory| memory.address());
+    let Camera { eye, forward, right, up } = camera;
+    let (lens, sky) = ([eye, forward, right, up].map(|it| it.to_array()), scene.sky.to_array());
+    let (peer, kernel) = (twin.upload(&vec![0f32; 3 * ours.len()])?, twin.kernel("trace")?);
+    let (lamp_count, sums) = (scene.lamps.len() as u32, peer.address());
+
+    let (times, text) = with_text(device, printer(), |stream| {
+        let (mut our_samples, mut peer_samples) = (0u32.., 0u32..);
+        let mut launch = || {
+            let sample = our_samples.next().unwrap_or_default();
+            let call = match maths {
+                Maths::Fast => fast::trace::path::trace(scene, camera, BOUNCES, sample, &mut ours),
+                _ => trace(scene, camera, BOUNCES, sample, &mut ours),
+            };
+            stream.dispatch([SIZE, SIZE], call)
+        };
+        let mut launch_peer = || {
+            let sample = peer_samples.next().unwrap_or_default();
+            #[rustfmt::skip]
+            let arguments: [&dyn std::any::Any; _] = [
+                &top, &instances, &nodes, &primitives, &root, &faces, &surfaces, &textures, &lamps,
+                &lamp_count, &sky, &scene.margin, &lens, &BOUNCES, &sample, &SIZE, &sums,
+            ];
+            kernel.launch([SIZE / 16, SIZE / 8, 1], [16, 8, 1], arguments)
+        };
+        interleaved(
+            runs,
+            || queued(SAMPLES, &mut launch, || stream.synchronize()),
+            || queued(SAMPLES, &mut launch_peer, || twin.synchronize()),
+        )
+    })?;
+
+    ensure!(text.is_empty(), "the tracer printed: {text:.500}");
+    let ours: Vec<f32> = ours.to_vec()?.iter().flat_map(Vec3::to_array).collect();
+    // Rounding sends a few paths another way, and such a path through glass may find the lamp.
+    agree("pictures", &ours, &peer.to_vec()?, if maths == Maths::Exact { 0.0 } else { 0.05 })?;
+    Ok(times)
+}
+
+// The twin's structs, word by word.
+
+fn words<T>(items: &[T], each: fn(&T) -> Vec<u32>) -> Vec<u32> {
+    items.iter().flat_map(each).collect()
+}
+
+fn floats(values: &[f32]) -> Vec<u32> {
+    values.iter().map(|value| value.to_bits()).collect()
+}
+
+fn vectors(values: &[Vec3]) -> Vec<u32> {
+    words(values, |vector| floats(&vector.to_array()))
+}
+
+fn rows(rows: &Rows) -> Vec<u32> {
+    floats(rows.0.as_flattened())
+}
+
+fn node(&Node { boxes, children: [a, b] }: &Node) -> Vec<u32> {
+    [rows(&boxes), vec![a, b, 0, 0]].concat()
+}
+
+fn placed(it: &Placed) -> Vec<u32> {
+    let numbers = vec![it.root, it.has_boxes, it.first, it.geometry];
+    [rows(&it.inverse), numbers, rows(&it.transform)].concat()
+}
+
+fn texel(texel: &[f16; 4]) -> Vec<u32> {
+    let [red, green, blue, alpha] = texel.map(|half| u32::from(half.to_bits()));
+    vec![red | green << 16, blue | alpha << 16]
+}
+
+fn face(it: &Face) -> Vec<u32> {
+    let uvs = words(&it.corner_uvs, |uv| floats(&uv.to_array()));
+    let rest = vec![it.surface, it.two_sided.into(), it.lamp_density.to_bits()];
+    [vectors(&[it.normal]), vectors(&it.corner_normals), uvs, rest].concat()
+}
+
+fn surface(it: &Surface) -> Vec<u32> {
+    let material = match it.material {
+        AnyMaterial::Diffuse(_) => vec![0, 0],
+        AnyMaterial::Metal(metal) => vec![1, metal.roughness.to_bits()],
+        AnyMaterial::Glass(glass) => vec![2, glass.index.to_bits()],
+    };
+    let texture = vec![it.texture.unwrap_or(u32::MAX)];
+    [material, vectors(&[it.albedo]), texture, vectors(&[it.emission])].concat()
+}
+
+fn lamp(it: &Lamp) -> Vec<u32> {
+    [vectors(&it.corners), vec![it.face, it.share_before.to_bits()]].concat()
+}
