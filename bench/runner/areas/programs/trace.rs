@@ -8,6 +8,7 @@ use warpscope::__private::rays::{LEAF, Node, Placed, Rows, arrays_of};
 use warpscope::prelude::*;
 use warpscope_bench::fast;
 
+use super::shape::{THREADS, better, cover};
 use super::{Maths, Program, agree, rows};
 use crate::areas::{meshes, printer, with_text};
 use crate::row::Row;
@@ -64,11 +65,12 @@ fn compare(
         arrays.each_ref().map(|memory| memory.address());
     let Camera { eye, forward, right, up } = camera;
     let (lens, sky) = ([eye, forward, right, up].map(|it| it.to_array()), scene.sky.to_array());
-    let (peer, kernel) = (twin.upload(&vec![0f32; 3 * ours.len()])?, twin.kernel("trace")?);
-    let (lamp_count, sums) = (scene.lamps.len() as u32, peer.address());
+    let (lamp_count, kernel) = (scene.lamps.len() as u32, twin.kernel("trace")?);
+    let zeros = vec![0f32; 3 * ours.len()];
+    let peers = [twin.upload(&zeros)?, twin.upload(&zeros)?];
 
     let (times, text) = with_text(device, printer(), |stream| {
-        let (mut our_samples, mut peer_samples) = (0u32.., 0u32..);
+        let (mut our_samples, mut peer_samples) = (0u32.., [0u32.., 0..]);
         let mut launch = || {
             let sample = our_samples.next().unwrap_or_default();
             let call = match maths {
@@ -77,26 +79,28 @@ fn compare(
             };
             stream.dispatch([SIZE, SIZE], call)
         };
-        let mut launch_peer = || {
-            let sample = peer_samples.next().unwrap_or_default();
+        let mut launch_peer = |shape: usize| {
+            let (sample, sums) =
+                (peer_samples[shape].next().unwrap_or_default(), peers[shape].address());
+            let (grid, block) = cover([SIZE, SIZE, 1], THREADS[shape]);
             #[rustfmt::skip]
             let arguments: [&dyn std::any::Any; _] = [
                 &top, &instances, &nodes, &primitives, &root, &faces, &surfaces, &textures, &lamps,
                 &lamp_count, &sky, &scene.margin, &lens, &BOUNCES, &sample, &SIZE, &sums,
             ];
-            kernel.launch([SIZE / 16, SIZE / 8, 1], [16, 8, 1], arguments)
+            kernel.launch(grid, block, arguments)
         };
         interleaved(
             runs,
             || queued(SAMPLES, &mut launch, || stream.synchronize()),
-            || queued(SAMPLES, &mut launch_peer, || twin.synchronize()),
+            || better(|shape| queued(SAMPLES, || launch_peer(shape), || twin.synchronize())),
         )
     })?;
 
     ensure!(text.is_empty(), "the tracer printed: {text:.500}");
     let ours: Vec<f32> = ours.to_vec()?.iter().flat_map(Vec3::to_array).collect();
     // Rounding sends a few paths another way, and such a path through glass may find the lamp.
-    agree("pictures", &ours, &peer.to_vec()?, if maths == Maths::Exact { 0.0 } else { 0.05 })?;
+    agree("pictures", &ours, &peers[0].to_vec()?, if maths == Maths::Exact { 0.0 } else { 0.05 })?;
     Ok(times)
 }
 
