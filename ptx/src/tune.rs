@@ -12,6 +12,8 @@ use crate::{SITE_MASK_OFFSET, context};
 const FRAME_ALLOWANCE: usize = 128;
 /// No chain of calls visits every function, so their sum overestimates large modules.
 const MAX_STACK: usize = 6 << 10;
+/// What a ray's search leaves in the PTX.
+const PREFERS_OCCUPANCY: &str = "// warpscope.prefers_occupancy";
 
 impl Module {
     fn write_kernels(&self, kernels: &[Kernel]) -> String {
@@ -65,6 +67,13 @@ impl Module {
             }
         }
         module.write_kernels(kernels)
+    }
+
+    /// Whether a kernel traces rays, and is worth compiling again to fit more threads.
+    pub fn prefers_occupancy(&self, kernel: &Kernel) -> bool {
+        let marks = |&item: &usize| self.items[item].text.contains(PREFERS_OCCUPANCY);
+        !crate::settings::is_quick(&self.items[kernel.item].text)
+            && self.reach(kernel.item).iter().any(marks)
     }
 
     /// An estimate of the stack that a kernel's calls need and the driver cannot foresee, because

@@ -114,6 +114,7 @@ impl<B: private::AccelBinder> Lower<B> for AccelRef<'_> {
 
 pub(crate) mod private {
     use super::{AccelRef, Arg, Node, Pair, Placed, Rows};
+    use crate::rays::hints::short;
 
     /// The fields of an [`AccelRef`], as a list of arguments.
     pub type Arrays<'a> =
@@ -135,7 +136,8 @@ pub(crate) mod private {
     #[inline(always)]
     pub fn accel_of(arrays: Arrays<'_>) -> AccelRef<'_> {
         let Pair(top, Pair(instances, Pair(nodes, Pair(primitives, ())))) = arrays;
-        AccelRef { top, instances, nodes, primitives }
+        let (top, instances) = (short(top), short(instances));
+        AccelRef { top, instances, nodes: short(nodes), primitives: short(primitives) }
     }
 
     /// The arrays of a view.

@@ -4,6 +4,7 @@
 //! [`AccelRef`]. `docs/ray-tracing.md` has examples.
 
 mod accel;
+mod hints;
 pub(crate) mod layout;
 mod query;
 mod ray;

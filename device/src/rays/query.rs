@@ -4,6 +4,7 @@ use core::mem::MaybeUninit;
 
 use glam::Vec2;
 
+use super::hints::prefer_occupancy;
 use super::layout::{LEAF, Placed};
 use super::stack::Slots;
 use super::triangle::Sheared;
@@ -84,6 +85,7 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
     /// Says whether it ended early, at a hit.
     #[inline(always)]
     fn search<const ANY: bool>(&mut self, found: &mut Found) -> bool {
+        prefer_occupancy();
         let AccelRef { top, instances, .. } = self.accel;
         self.ray.near = self.ray.near.max(0.0);
         if !self.ray.is_usable() {

@@ -4,6 +4,7 @@
 
 use core::mem::MaybeUninit;
 
+use super::hints::opaque;
 use super::layout::MOST_DEPTH;
 
 /// What an empty stack gives. Like a leaf, it is past the end of the nodes.
@@ -35,9 +36,11 @@ impl<'a> Stack<'a> {
 
     #[inline(always)]
     pub fn pop(&mut self) -> u32 {
+        // In view of `top`, LLVM would keep a second copy of it and split the clamp in two.
         // SAFETY: `top` is the index of a slot that has been written.
-        let child = unsafe { self.slots.get_unchecked(self.top as u32 as usize).assume_init() };
-        self.top = self.top.wrapping_sub(1).max(0);
+        let child =
+            unsafe { self.slots.get_unchecked(opaque(self.top as u32) as usize).assume_init() };
+        self.top = (opaque(self.top.wrapping_sub(1) as u32) as i32).max(0);
         child
     }
 }

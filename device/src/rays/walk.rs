@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::Ray;
+use super::hints::opaque;
 use super::layout::{LEAF, Node, SLACK};
 use super::stack::{DONE, Slots, Stack};
 
@@ -59,7 +60,8 @@ impl<'a> Walk<'a> {
         while let Some(&Node { boxes, children: [a, b] }) = self.nodes.get(self.next as usize) {
             let (meets_a, to_a) = self.slabs.meets(boxes.column(0), boxes.column(1), near, far);
             let (meets_b, to_b) = self.slabs.meets(boxes.column(2), boxes.column(3), near, far);
-            let b_first = meets_b & (!meets_a | (to_b < to_a));
+            // LLVM would take the condition apart, into twice as many selects.
+            let b_first = opaque((meets_b & (!meets_a | (to_b < to_a))).into()) != 0;
             self.next = if b_first { b } else { a };
             if meets_a & meets_b {
                 self.stack.push(if b_first { a } else { b });

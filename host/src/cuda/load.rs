@@ -17,6 +17,9 @@ use crate::{Error, ErrorKind, Result};
 const REGISTERS_PER_LANE: u32 = 512;
 /// With no more than this, a multiprocessor runs as many threads as it can.
 const FREE_REGISTERS: u32 = 32;
+/// A ray's search fits in these. It waits for memory, so more threads are worth spilling what lives
+/// across it, unless that is very much.
+const TRACING_REGISTERS: u32 = 80;
 const MOST_REGISTERS: u32 = 255;
 /// What a block can have on every GPU without asking.
 const DEFAULT_SHARED_BYTES: usize = 48 << 10;
@@ -140,7 +143,11 @@ fn compile(
     let mut limits = HashMap::new();
     for kernel in kernels {
         let needed = measured.entry(&kernel.entry)?.registers;
-        let limit = register_limit(needed, kernel.block.iter().product());
+        let wanted = match needed {
+            TRACING_REGISTERS..=128 if module.prefers_occupancy(kernel) => TRACING_REGISTERS,
+            _ => needed,
+        };
+        let limit = register_limit(wanted, kernel.block.iter().product());
         runnable &= limit.is_none_or(|limit| needed <= limit);
         limits.insert(&kernel.entry, limit);
     }
