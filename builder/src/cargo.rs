@@ -18,7 +18,7 @@ pub(crate) struct Cargo {
     /// Cargo finds its configuration files from here.
     pub directory: PathBuf,
     config: Vec<String>,
-    offline: bool,
+    pub offline: bool,
 }
 
 impl Cargo {
@@ -37,14 +37,17 @@ impl Cargo {
         self.config.push(value);
     }
 
+    /// The arguments that every command gets.
+    pub fn options(&self) -> Vec<String> {
+        let config = self.config.iter().map(|value| format!("--config={value}"));
+        let fixed = ["--color=never"].into_iter().chain(self.offline.then_some("--offline"));
+        fixed.map(String::from).chain(config).collect()
+    }
+
     /// The command inherits the outer cargo's jobserver through `CARGO_MAKEFLAGS`.
     pub fn command(&self, subcommand: &str) -> Command {
         let mut command = Command::new(&self.program);
-        command.current_dir(&self.directory).arg("--color=never");
-        for value in &self.config {
-            command.args(["--config", value]);
-        }
-        command.args(self.offline.then_some("--offline")).arg(subcommand);
+        command.current_dir(&self.directory).args(self.options()).arg(subcommand);
 
         for (name, _) in env::vars_os() {
             let text = name.to_string_lossy();

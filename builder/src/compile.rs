@@ -1,6 +1,6 @@
-//! Compiles the library to PTX with the host's own rustc.
+//! Compiles the library to PTX, through a root crate around it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,12 +9,23 @@ use crate::cargo::Cargo;
 use crate::error::{Context, Result};
 use crate::failure::Failure;
 use crate::flags::{self, TARGET};
+use crate::graph::Graph;
 use crate::invocation::Invocation;
 use crate::options::Settings;
 use crate::profile::Profile;
 use crate::root::{PROFILE, Root};
 use crate::script::Script;
-use crate::{inputs, libm, lines, util};
+use crate::{inputs, libm, lines, nvvm, util};
+
+/// The compiler's output for the whole library, in `OUT_DIR`.
+pub(crate) const UNLINKED: &str = "warpscope-unlinked.ptx";
+
+#[derive(Clone, Copy)]
+pub(crate) enum Compiler<'a> {
+    /// The host's own rustc, with this sysroot.
+    Rustc(&'a Path),
+    CudaBuilder,
+}
 
 pub(crate) enum Outcome {
     /// The whole library's PTX, not yet linked.
@@ -23,25 +34,63 @@ pub(crate) enum Outcome {
     Mistakes(String),
 }
 
-pub(crate) fn compile(script: &Script, sysroot: &Path, settings: &Settings) -> Result<Outcome> {
+pub(crate) struct Compiled {
+    pub ptx: String,
+    /// Cargo's list of the sources.
+    pub dep_info: PathBuf,
+    /// Cargo's JSON messages.
+    pub messages: Vec<Value>,
+}
+
+pub(crate) fn compile(script: &Script, compiler: Compiler, settings: &Settings) -> Result<Outcome> {
     let invocation = Invocation::of_outer_cargo(&script.cargo);
     let application = Application::find(script, &invocation)?;
     let mut cargo = Cargo::new(&script.cargo, &application.root, &invocation);
     let profile = Profile::of_host(&script.profile_dir, &invocation, &application, &cargo);
 
-    let mut root = Root::new(script, &application);
+    let mut root = Root::new(script, &application, compiler);
     let graph = root.resolve(&mut cargo)?;
     root.complete(&graph, &profile)?;
     libm::patch(&graph, &root.lockfile(), &script.shared_dir(), &mut cargo)?;
 
+    if matches!(compiler, Compiler::CudaBuilder) {
+        // Its `-Zbuild-std` resolves the standard library's dependencies too.
+        cargo.offline = invocation.offline;
+    }
+    let build = (&cargo, &root, &graph);
+    let Compiled { mut ptx, dep_info, messages } = match compiler {
+        Compiler::CudaBuilder => nvvm::compile(script, settings, build)?,
+        Compiler::Rustc(sysroot) => match with_rustc(script, sysroot, settings, build)? {
+            Ok(compiled) => compiled,
+            Err(mistakes) => return Ok(Outcome::Mistakes(mistakes)),
+        },
+    };
+    util::write(&script.out_dir.join(UNLINKED), &ptx)?;
+    inputs::watch_sources(script, &util::read(&dep_info)?);
+    inputs::watch_manifests(script, &application, &graph);
+    inputs::watch_configuration(&cargo.directory, &invocation);
+    inputs::watch_environment(script, &graph, &messages);
+    if settings.line_tables && matches!(compiler, Compiler::Rustc(_)) {
+        let sources = lines::Sources::new(&application.root, &graph, &script.shared_dir());
+        ptx = lines::attribute(&ptx, &sources);
+    }
+    Ok(Outcome::Ptx(ptx))
+}
+
+/// The inner error is as [`Outcome::Mistakes`].
+fn with_rustc(
+    script: &Script,
+    sysroot: &Path,
+    settings: &Settings,
+    (cargo, root, graph): (&Cargo, &Root<'_>, &Graph),
+) -> Result<std::result::Result<Compiled, String>> {
     let target_dir = script.shared_dir().join("target");
-    let ptx = script.out_dir.join("warpscope-unlinked.ptx");
+    let ptx = script.out_dir.join(UNLINKED);
     let mut command = cargo.command("rustc");
     command.arg("--manifest-path").arg(root.manifest());
     command.args(["--lib", "--profile", PROFILE, "--target", TARGET, "--message-format=json"]);
     command.arg("--target-dir").arg(&target_dir).env("CARGO_BUILD_BUILD_DIR", &target_dir);
-    // Paths are relative to the application, as on the host, in `file!()` and in errors.
-    command.arg(format!("-Zroot-dir={}", util::text(&application.root)?));
+    command.arg(root.paths_flag()?);
     // Cargo adds `--emit=link`, without which rustc skips link-time optimisation.
     command.args(["--", &format!("--emit=asm={}", util::text(&ptx)?)]);
     let rustflags = flags::rustflags(sysroot, &script.rustflags, settings)?;
@@ -55,19 +104,8 @@ pub(crate) fn compile(script: &Script, sysroot: &Path, settings: &Settings) -> R
         stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     if !output.status.success() {
         let stderr = String::from_utf8_lossy(&output.stderr);
-        let failure = Failure { script, graph: &graph, messages: &messages, stderr: &stderr };
-        return failure.diagnose().map(Outcome::Mistakes);
+        return Failure { script, graph, messages: &messages, stderr: &stderr }.diagnose().map(Err);
     }
-
     let dep_info = target_dir.join(TARGET).join(PROFILE).join(format!("lib{}.d", root.name));
-    inputs::watch_sources(script, &util::read(&dep_info)?);
-    inputs::watch_manifests(script, &application, &graph);
-    inputs::watch_configuration(&cargo.directory, &invocation);
-    inputs::watch_environment(script, &graph, &messages);
-    let mut ptx = util::read(&ptx)?;
-    if settings.line_tables {
-        let sources = lines::Sources::new(&application.root, &graph, &script.shared_dir());
-        ptx = lines::attribute(&ptx, &sources);
-    }
-    Ok(Outcome::Ptx(ptx))
+    Ok(Ok(Compiled { ptx: util::read(&ptx)?, dep_info, messages }))
 }

@@ -22,16 +22,19 @@ const QUICK_FLAGS: &[&str] =
 /// Fuller debug information would turn the driver's optimiser off. The comments are for `lines`.
 const LINE_FLAGS: &[&str] = &["-Cdebuginfo=line-directives-only", "-Zverbose-asm"];
 
+/// warpscope's crates then supply the panic handler and what else a whole program needs.
+const LINKED: &str = "--cfg=warpscope_linked";
+
+/// For rustc's own back end. Converting between floats and 128-bit integers would call functions
+/// that the GPU lacks.
+const LLVM_FLAGS: &[&str] = &["-Cllvm-args=-expand-fp-convert-bits=64"];
+
 const CRATE_FLAGS: &[&str] = &[
-    // warpscope's crates then supply the panic handler and what else a whole program needs.
-    "--cfg=warpscope_linked",
     "-Zcrate-attr=feature(abi_ptx)",
     // Jump threading can duplicate a barrier, so that a block's threads wait at different ones.
     "-Zmir-enable-passes=-JumpThreading",
     // With debug assertions, checks of every raw pointer would bring `core::fmt` into each kernel.
     "-Zub-checks=no",
-    // Converting between floats and 128-bit integers would call functions that the GPU lacks.
-    "-Cllvm-args=-expand-fp-convert-bits=64",
     // The host compile reports the lints. `allow` would hide a warning that cargo probes for.
     "--cap-lints=warn",
 ];
@@ -44,13 +47,24 @@ pub(crate) fn rustflags(
 ) -> Result<Vec<String>> {
     let mut flags = vec![format!("--sysroot={}", util::text(sysroot)?)];
     flags.extend(target_flags(settings));
-    let sets =
-        [(true, CRATE_FLAGS), (settings.quick, QUICK_FLAGS), (settings.line_tables, LINE_FLAGS)];
+    let sets = [
+        (settings.linked, &[LINKED][..]),
+        (true, CRATE_FLAGS),
+        (true, LLVM_FLAGS),
+        (settings.quick, QUICK_FLAGS),
+        (settings.line_tables, LINE_FLAGS),
+    ];
     flags.extend(sets.iter().filter(|set| set.0).flat_map(|set| set.1).map(|&flag| flag.into()));
     // A library that is also a `cdylib`, say for Python, is linked as one here too, to no purpose.
     flags.extend(cfg!(unix).then(|| "-Clinker=true".to_owned()));
     flags.extend(shared_with_host(host_flags));
     Ok(flags)
+}
+
+/// What `cuda_builder`'s own flags lack.
+pub(crate) fn nvvm_rustflags(host_flags: &[String]) -> Vec<String> {
+    let ours = [LINKED, "--cfg=warpscope_nvvm"].into_iter().chain(CRATE_FLAGS.iter().copied());
+    ours.map(String::from).chain(shared_with_host(host_flags)).collect()
 }
 
 /// Keeps the flags that change what a program means. The rest tune or instrument host code.

@@ -2,7 +2,7 @@
 //!
 //! The package's library is compiled twice: by cargo for the host, and by [`build`] for the GPU,
 //! with the same stable rustc. That needs the `rust-src` component, but no linker and no CUDA
-//! toolkit.
+//! toolkit. With the `cuda-builder` feature, rust-cuda's `cuda_builder` compiles it instead.
 
 #![forbid(unsafe_code)]
 
@@ -20,6 +20,7 @@ mod inputs;
 mod invocation;
 mod libm;
 mod lines;
+mod nvvm;
 mod options;
 mod output;
 mod profile;
@@ -31,9 +32,10 @@ mod util;
 
 use std::env;
 
-use compile::Outcome;
+use compile::{Compiler, Outcome};
 use error::{Error, Result};
 pub use options::Options;
+use options::Settings;
 use output::Output;
 use script::Script;
 use toolchain::Toolchain;
@@ -42,6 +44,11 @@ use toolchain::Toolchain;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::checks::{Compiler, check_variable};
+
+    /// Leaves one module in `OUT_DIR`, whose prints are as in a build without warpscope's builder.
+    pub fn build_unlinked() {
+        crate::build_with(&crate::Options::new(), false);
+    }
 }
 
 /// Compiles the calling package's library to PTX, which `#[kernel]` embeds.
@@ -68,25 +75,35 @@ pub fn build() {
     Options::new().build();
 }
 
-fn build_with(options: &Options) {
+fn build_with(options: &Options, linked: bool) {
+    nvvm::serve();
     // The GPU build runs this same script. With no directive, any edit would rebuild the library.
     directive::watch_variable("DOCS_RS");
     if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "cuda") {
         return;
     }
-    if let Err(Error(message)) = try_build(options) {
+    if let Err(Error(message)) = try_build(options, linked) {
         eprintln!("error: {message}");
         std::process::exit(1);
     }
 }
 
-fn try_build(options: &Options) -> Result<()> {
-    let settings = options.settings()?;
+fn try_build(options: &Options, linked: bool) -> Result<()> {
+    let settings = Settings { linked, ..options.settings()? };
     let script = Script::from_env()?;
-    let output = Output::create(&script.out_dir)?;
+    let output = Output::create(&script.out_dir, linked)?;
     if env::var_os("DOCS_RS").is_some() {
         output.explain_absence("this is a documentation build (DOCS_RS is set)");
         return Ok(());
+    }
+    let build = |compiler| match compile::compile(&script, compiler, &settings)? {
+        Outcome::Ptx(_) if !linked => Ok(()),
+        Outcome::Mistakes(rendered) if !linked => Err(Error(rendered)),
+        Outcome::Ptx(ptx) => output.write_kernels(&ptx, &settings),
+        Outcome::Mistakes(rendered) => output.write_mistakes(&rendered),
+    };
+    if cfg!(feature = "cuda-builder") && linked {
+        return build(Compiler::CudaBuilder);
     }
 
     let toolchain = Toolchain::query(&script.rustc)?;
@@ -101,10 +118,6 @@ fn try_build(options: &Options) -> Result<()> {
             return Ok(());
         }
     };
-
     let sysroot = sysroot::ensure(&toolchain, &library, &script.shared_dir(), &settings)?;
-    match compile::compile(&script, &sysroot, &settings)? {
-        Outcome::Ptx(ptx) => output.write_kernels(&ptx, &settings),
-        Outcome::Mistakes(rendered) => output.write_mistakes(&rendered),
-    }
+    build(Compiler::Rustc(&sysroot))
 }

@@ -69,7 +69,7 @@ impl Options {
 
     /// Does what [`build`](crate::build) does, with these options.
     pub fn build(self) {
-        crate::build_with(&self);
+        crate::build_with(&self, true);
     }
 
     pub(crate) fn settings(&self) -> Result<Settings> {
@@ -103,6 +103,7 @@ impl Options {
             arch: arch.unwrap_or(ARCHITECTURES[0]),
             max_registers,
             line_tables: switch("line_tables", self.line_tables)?.unwrap_or(false),
+            linked: true,
         })
     }
 }
@@ -128,6 +129,8 @@ pub(crate) struct Settings {
     pub arch: (&'static str, u32),
     pub max_registers: Option<u32>,
     pub line_tables: bool,
+    /// Whether the PTX is for our linker.
+    pub linked: bool,
 }
 
 #[cfg(test)]
@@ -146,8 +149,13 @@ mod tests {
             ("WARPSCOPE_MAX_REGISTERS", ""),
             ("WARPSCOPE_LINE_TABLES", "true"),
         ];
-        let expected =
-            Settings { quick: false, arch: ("sm_90", 78), max_registers: None, line_tables: true };
+        let expected = Settings {
+            quick: false,
+            arch: ("sm_90", 78),
+            max_registers: None,
+            line_tables: true,
+            linked: true,
+        };
         assert_eq!(resolve(Options::new().quick(false), &variables).unwrap(), expected);
     }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::compile::UNLINKED;
 use crate::error::{Context, Error, Result};
 use crate::options::Settings;
 use crate::{directive, util};
@@ -13,13 +14,16 @@ pub(crate) struct Output {
 
 impl Output {
     /// Starts empty, so that nothing of an earlier build can be embedded.
-    pub fn create(out_dir: &Path) -> Result<Self> {
+    pub fn create(out_dir: &Path, linked: bool) -> Result<Self> {
         let dir = out_dir.join("warpscope-ptx");
         if dir.exists() {
             fs::remove_dir_all(&dir).context(format_args!("empty {}", dir.display()))?;
         }
         util::create_dir(&dir)?;
-        directive::set_variable("WARPSCOPE_PTX_DIR", util::text(&dir)?);
+        match linked {
+            true => directive::set_variable("WARPSCOPE_PTX_DIR", util::text(&dir)?),
+            false => util::write(&out_dir.join(UNLINKED), "")?,
+        }
         Ok(Self { dir })
     }
 

@@ -1,4 +1,4 @@
-//! The crate that the GPU build compiles: an empty static library around the user's.
+//! The crate that the GPU build compiles: an empty library around the user's.
 //!
 //! Building the user's own manifest would write a lockfile into their sources and could choose
 //! other versions than the application's.
@@ -10,6 +10,7 @@ use toml::Table;
 
 use crate::application::Application;
 use crate::cargo::Cargo;
+use crate::compile::Compiler;
 use crate::error::{Context, Error, Result};
 use crate::flags::TARGET;
 use crate::graph::Graph;
@@ -25,16 +26,18 @@ pub(crate) struct Root<'a> {
     dir: PathBuf,
     script: &'a Script,
     application: &'a Application,
+    compiler: Compiler<'a>,
     dependencies: Table,
 }
 
 impl<'a> Root<'a> {
-    pub fn new(script: &'a Script, application: &'a Application) -> Self {
+    pub fn new(script: &'a Script, application: &'a Application, compiler: Compiler<'a>) -> Self {
         Self {
             name: format!("root_{}", util::key(&script.out_dir)),
             dir: script.out_dir.join("warpscope-root"),
             script,
             application,
+            compiler,
             dependencies: Table::new(),
         }
     }
@@ -45,6 +48,11 @@ impl<'a> Root<'a> {
 
     pub fn lockfile(&self) -> PathBuf {
         self.dir.join("Cargo.lock")
+    }
+
+    /// Makes paths relative to the application, as on the host, in `file!()` and in errors.
+    pub fn paths_flag(&self) -> Result<String> {
+        Ok(format!("-Zroot-dir={}", util::text(&self.application.root)?))
     }
 
     /// Writes the crate and finds out which packages it needs.
@@ -100,11 +108,16 @@ impl<'a> Root<'a> {
     }
 
     fn write_manifest(&self, checks: Table) -> Result<()> {
+        let (crate_type, lto) = match self.compiler {
+            Compiler::Rustc(_) => ("staticlib", "fat"),
+            // libNVVM gets the whole program anyway.
+            Compiler::CudaBuilder => ("cdylib", "off"),
+        };
         // The rest of `release` can be changed by the user's configuration files.
         let mut profile = toml::toml! {
             inherits = "release"
             opt-level = 3
-            lto = "fat"
+            lto = lto
             codegen-units = 1
             panic = "abort"
             debug = false
@@ -126,7 +139,7 @@ impl<'a> Root<'a> {
 
             [lib]
             path = "lib.rs"
-            crate-type = ["staticlib"]
+            crate-type = [crate_type]
         };
         manifest.extend(self.application.overrides()?);
         util::write(&self.manifest(), &manifest.to_string())

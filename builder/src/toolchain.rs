@@ -50,6 +50,11 @@ impl Toolchain {
         })
     }
 
+    /// The `library` folder of the toolchain's own rust-src, the only one that `-Zbuild-std` finds.
+    pub fn own_library(&self) -> Option<PathBuf> {
+        library_in(&self.sysroot)
+    }
+
     /// Finds rust-src's `library` folder, or says in one line how to get it.
     pub fn find_library_source(&self) -> std::result::Result<PathBuf, String> {
         if let Some(chosen) = chosen_source() {

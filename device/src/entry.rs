@@ -89,6 +89,7 @@ macro_rules! __entry {
         $crate::__entry!($signature, $block, $args, $body; 0 r0 w0 1 r1 w1 2 r2 w2 3 r3 w3 4 r4 w4 5 r5 w5 6 r6 w6 7 r7 w7 8 r8 w8 9 r9 w9 10 r10 w10 11 r11 w11 12 r12 w12 13 r13 w13 14 r14 w14 15 r15 w15);
     };
     ($signature:ident, $block:ident, $args:ty, $body:expr; $($slot:literal $read:ident $write:ident)*) => {
+        #[allow(unexpected_cfgs)]
         const _: () = {
             use $crate::__private as __ws;
 
@@ -96,6 +97,7 @@ macro_rules! __entry {
             const __WRITES: usize = <$args as __ws::Arg>::WRITES;
             const __DESCRIPTOR: [u8; $signature.size()] = $signature.to_bytes();
 
+            #[cfg_attr(warpscope_nvvm, nvvm_internal::kernel)]
             unsafe extern "ptx-kernel" fn __entry(
                 _context: __ws::Context,
                 $($read: <__ws::Slot<{ __READS > $slot }> as __ws::SlotTypes>::Read,)*

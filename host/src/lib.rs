@@ -120,6 +120,8 @@ on_host! {
     pub use bindless::{BindlessArray, BindlessMember};
     pub use buffer::Buffer;
     pub use call::Call;
+    #[cfg(feature = "cuda")]
+    pub use cuda::Attachment;
     pub use error::{Error, ErrorKind, Result};
     pub use event::Event;
     pub use handle::Device;

@@ -12,6 +12,8 @@ pub mod signature;
 
 // One by one, because rustfmt does not follow modules that a macro declares.
 #[cfg(not(target_os = "cuda"))]
+mod attached;
+#[cfg(not(target_os = "cuda"))]
 mod context;
 #[cfg(not(target_os = "cuda"))]
 mod cooperation;
@@ -32,6 +34,8 @@ mod link;
 #[cfg(not(target_os = "cuda"))]
 mod module;
 #[cfg(not(target_os = "cuda"))]
+pub mod nvvm;
+#[cfg(not(target_os = "cuda"))]
 mod overlap;
 #[cfg(not(target_os = "cuda"))]
 mod pack;
@@ -46,6 +50,8 @@ mod tune;
 #[cfg(not(target_os = "cuda"))]
 mod widen;
 
+#[cfg(not(target_os = "cuda"))]
+pub use attached::CONTEXT_VARIABLE;
 #[cfg(not(target_os = "cuda"))]
 pub use cooperation::Cooperation;
 #[cfg(not(target_os = "cuda"))]

@@ -101,7 +101,10 @@ impl Module {
         lines.join("\n") + "\n"
     }
 
-    fn descriptors(&self, among: impl Iterator<Item = usize>) -> impl Iterator<Item = Vec<u8>> {
+    pub(crate) fn descriptors(
+        &self,
+        among: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Vec<u8>> {
         among.filter_map(|i| self.items[i].bytes()).filter(|bytes| bytes.starts_with(&MAGIC))
     }
 

@@ -11,7 +11,7 @@ const CORE_BOUNDS: &str = "core::panicking::panic_bounds_check";
 /// Takes the same index, length and location, and leaves the formatting to the host.
 const BOUNDS: &str = "__warpscope_out_of_bounds";
 /// The panic handler's way to a message that has values in it.
-const FORMAT: &str = "__warpscope_format_panic";
+pub(crate) const FORMAT: &str = "__warpscope_format_panic";
 
 fn redirect_bounds_checks(module: &Module) -> Vec<Item> {
     let mut items = module.items.clone();

@@ -88,3 +88,21 @@ mod tests {
         assert_eq!(out, [9.0 + 4.0 + 1.0]);
     }
 }
+
+/// The ones and the leading and trailing zeros of `x` in each width, then some casts of it.
+pub fn bit_counts(x: u128) -> [[u32; 3]; 6] {
+    macro_rules! count {
+        ($x:expr) => {
+            [$x.count_ones(), $x.leading_zeros(), $x.trailing_zeros()]
+        };
+    }
+    let float = x as i32 as f32 / 3.0;
+    let casts = [(float as u8).into(), (float as u16).into(), (float * 9.0) as i32 as u32];
+    [count!(x as u8), count!(x as i16), count!(x as u32), count!(x as u64), count!(x), casts]
+}
+
+#[kernel]
+pub fn run_bit_counts(values: &[u128], out: SliceMut<[[u32; 3]; 6]>) {
+    let i = dispatch_id().x as usize;
+    out.write(i, bit_counts(values[i]));
+}

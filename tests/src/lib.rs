@@ -23,6 +23,8 @@ pub mod panics;
 pub mod prints;
 pub mod rays;
 pub mod replays;
+#[cfg(feature = "cuda-builder")]
+pub mod rust_cuda;
 pub mod soa;
 pub mod warps;
 pub mod watches;

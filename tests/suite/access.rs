@@ -80,7 +80,9 @@ fn tables_are_read_in_place(device: &Device) -> Outcome {
     let call = kernels::look_up(&mut out);
     if let Some(entry) = entry(&call) {
         let cached = entry.matches("ld.global.nc").count();
-        assert!(cached == 4 && !entry.contains(".local"), "{entry}");
+        // rust-cuda's compiler reads a constant's table byte by byte.
+        let most = if cfg!(feature = "cuda-builder") { 13 } else { 4 };
+        assert!((4..=most).contains(&cached) && !entry.contains(".local"), "{entry}");
     }
     stream.dispatch(256, call)?;
     assert_each("tables", &out.to_vec()?, |i| (i * i, PALETTE[i as usize % 3]));
@@ -97,7 +99,12 @@ fn shared_memory_and_atomics_name_their_space(device: &Device) -> Outcome {
             assert!(entry.contains(wanted) && !entry.contains(generic), "{wanted}: {entry}");
         }
     };
-    has(blocks::tree_sums(&values, &mut sums), "ld.shared.b32", "\tld.b32");
+    let word = if cfg!(feature = "cuda-builder") { "u32" } else { "b32" };
+    has(
+        blocks::tree_sums(&values, &mut sums),
+        &format!("ld.shared.{word}"),
+        &format!("\tld.{word}"),
+    );
     has(atomics::tally_in_shared(&mut tally), "atom.shared.add", "atom.add");
     has(atomics::tally_in_buffer(&mut tally), "atom.global.add", "atom.add");
     Ok(())

@@ -8,7 +8,7 @@ use crate::harness::{Outcome, cases};
 
 cases! {
     Both: a_kernel_computes_what_its_helper_does_on_the_host, a_function_that_is_not_inlined_knows_its_dispatch,
-        kernels_share_a_static;
+        kernels_share_a_static, bits_are_counted_in_every_width_and_casts_saturate;
 }
 
 fn a_kernel_computes_what_its_helper_does_on_the_host(device: &Device) -> Outcome {
@@ -35,5 +35,14 @@ fn kernels_share_a_static(device: &Device) -> Outcome {
     stream.dispatch(777, kernels::count_up())?;
     stream.dispatch(1, kernels::read_count(&mut out))?;
     assert_eq!(out.to_vec()?, [777]);
+    Ok(())
+}
+
+fn bits_are_counted_in_every_width_and_casts_saturate(device: &Device) -> Outcome {
+    let shifted = (0..128).flat_map(|by| [1 << by, u128::MAX << by, 0x2c05 << by]);
+    let values = Vec::from_iter(shifted.chain([0]));
+    let (input, mut out) = (device.buffer_from(&values)?, device.buffer(values.len())?);
+    device.stream()?.dispatch(values.len(), kernels::run_bit_counts(&input, &mut out))?;
+    assert_eq!(out.to_vec()?, Vec::from_iter(values.into_iter().map(kernels::bit_counts)));
     Ok(())
 }

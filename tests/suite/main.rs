@@ -7,6 +7,8 @@ mod harness;
 mod access;
 mod arguments;
 mod atomics;
+#[cfg(feature = "cuda")]
+mod attached;
 mod autodiff;
 mod batches;
 mod bindless;
@@ -36,6 +38,8 @@ mod process;
 mod rays;
 mod replays;
 mod ring;
+#[cfg(feature = "cuda-builder")]
+mod rust_cuda;
 mod sampling;
 mod sinks;
 mod snapshots;
@@ -51,6 +55,8 @@ fn main() -> std::process::ExitCode {
         arguments::CASES,
         atomics::CASES,
         autodiff::CASES,
+        #[cfg(feature = "cuda")]
+        attached::CASES,
         batches::CASES,
         bindless::CASES,
         blocks::CASES,
@@ -81,6 +87,8 @@ fn main() -> std::process::ExitCode {
         rays::edges::CASES,
         replays::CASES,
         ring::CASES,
+        #[cfg(feature = "cuda-builder")]
+        rust_cuda::CASES,
         sampling::CASES,
         sinks::CASES,
         snapshots::CASES,

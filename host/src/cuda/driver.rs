@@ -25,21 +25,24 @@ pub(super) trait Function<A> {
 }
 
 macro_rules! functions {
-    () => {};
+    () => { functions!(@with); };
     ($first:ident $($rest:ident)*) => {
-        impl<$first, $($rest),*> Function<($first, $($rest),*)> for unsafe extern "C" fn($first, $($rest),*) -> sys::CUresult {
+        functions!(@with $first $($rest)*);
+        functions!($($rest)*);
+    };
+    (@with $($each:ident)*) => {
+        impl<$($each),*> Function<($($each,)*)> for unsafe extern "C" fn($($each),*) -> sys::CUresult {
             #[inline(always)]
-            #[expect(non_snake_case)]
-            unsafe fn status(self, ($first, $($rest),*): ($first, $($rest),*)) -> Status {
+            #[allow(non_snake_case)]
+            unsafe fn status(self, ($($each,)*): ($($each,)*)) -> Status {
                 // SAFETY: in C the result is an int. `black_box` hides the declaration, and with
                 // it the enum's range, from the optimizer.
                 unsafe {
-                    let plain = transmute::<Self, unsafe extern "C" fn($first, $($rest),*) -> u32>(black_box(self));
-                    Status(plain($first, $($rest),*))
+                    let plain = transmute::<Self, unsafe extern "C" fn($($each),*) -> u32>(black_box(self));
+                    Status(plain($($each),*))
                 }
             }
         }
-        functions!($($rest)*);
     };
 }
 

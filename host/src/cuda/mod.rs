@@ -1,5 +1,6 @@
 //! The CUDA back end.
 
+mod attachment;
 mod driver;
 mod event;
 mod foreign;
@@ -7,6 +8,7 @@ mod globals;
 mod graph;
 mod image;
 mod interop;
+mod lent;
 mod load;
 mod memory;
 mod module;
@@ -19,6 +21,7 @@ mod transfer;
 
 use std::sync::{Arc, Mutex};
 
+pub use attachment::Attachment;
 use driver::Context;
 pub(crate) use properties::list;
 use warpscope_device::__private::GlobalValues;

@@ -31,11 +31,11 @@ const LARGEST_BLOCK: u64 = 1024;
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct Ptx(pub(super) &'static Parsed);
+pub struct Ptx(pub(crate) &'static Parsed);
 
-pub(super) struct Parsed {
+pub(crate) struct Parsed {
     pub text: &'static str,
-    entries: Vec<Entry>,
+    pub entries: Vec<Entry>,
     /// By name and block.
     kernels: Mutex<BTreeMap<(&'static str, [u32; 3]), &'static Kernel>>,
 }

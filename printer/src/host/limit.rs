@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::chunk::Chunk;
 use super::notice;
+use crate::wire::NO_DISPATCH;
 
 pub(crate) struct Limit {
     most: u64,
@@ -41,12 +42,13 @@ impl Limit {
     pub fn finish_with(&mut self, mut report: impl FnMut(u64, core::fmt::Arguments<'_>)) {
         let seen = std::mem::take(&mut self.seen);
         let Some((kernel, dispatch)) = self.hidden_in.take() else { return };
+        let number = if dispatch == NO_DISPATCH { "".into() } else { std::format!(" #{dispatch}") };
         for ((line, _, file), count) in seen.into_iter().filter(|&(_, count)| count > self.most) {
             let (more, most) = (count - self.most, self.most);
             report(
                 dispatch,
                 format_args!(
-                    "{more} more lines from {file}:{line} in {kernel} #{dispatch}, past the limit of {most}"
+                    "{more} more lines from {file}:{line} in {kernel}{number}, past the limit of {most}"
                 ),
             );
         }

@@ -1,5 +1,6 @@
 //! The host's half of the Printer: ring → reader → queue → pipeline → sink.
 
+mod attached;
 pub mod catalog;
 pub(crate) mod chunk;
 mod delivery;

@@ -94,7 +94,15 @@ pub fn id() -> [u32; 3] {
 /// How many threads the dispatch has along each axis.
 #[inline(always)]
 pub fn size() -> [u32; 3] {
-    context_vector!(size)
+    #[cfg(warpscope_linked)]
+    return context_vector!(size);
+    // Another library launches whole blocks.
+    #[cfg(not(warpscope_linked))]
+    [
+        special!("nctaid.x").wrapping_mul(special!("ntid.x")),
+        special!("nctaid.y").wrapping_mul(special!("ntid.y")),
+        special!("nctaid.z").wrapping_mul(special!("ntid.z")),
+    ]
 }
 
 /// Whether this thread is inside [`size`]. In most dispatches that takes one comparison.

@@ -96,6 +96,7 @@ mod handler {
     }
 
     #[unsafe(no_mangle)]
+    #[cfg_attr(warpscope_nvvm, nvvm_internal::used)]
     #[inline(never)]
     extern "C" fn __warpscope_format_panic(
         at: *mut PanicReport,
@@ -110,6 +111,7 @@ mod handler {
     }
 
     #[unsafe(no_mangle)]
+    #[cfg_attr(warpscope_nvvm, nvvm_internal::used)]
     extern "C" fn __warpscope_out_of_bounds(index: u64, len: u64, at: &Location<'_>) -> ! {
         let report = begin(at);
         // SAFETY: as in `Report::begin`.
@@ -121,6 +123,7 @@ mod handler {
     /// A second caller, whose arguments are unknown, keeps the optimizer from specializing core's
     /// function for a kernel's one bounds check.
     #[unsafe(no_mangle)]
+    #[cfg_attr(warpscope_nvvm, nvvm_internal::used)]
     fn __warpscope_any_bounds_check(slice: &[()], index: usize) {
         slice[index]
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::vec::Vec;
 
+use super::attached::Owners;
 use super::chunk::{self, Batch, Chunk, Piece};
 use super::label::{History, Labels};
 use super::limit::Limit;
@@ -17,6 +18,7 @@ use super::sort::Sorter;
 use super::watching::Watching;
 use super::{Printer, Recent, catalog, lock, notice, poller};
 use crate::capture::Tap;
+use crate::wire::NO_DISPATCH;
 
 /// Everything that one stream's records pass through after its queue.
 pub(crate) struct Pipeline {
@@ -43,6 +45,7 @@ impl Pipeline {
                 recent: None,
                 size: [0; 3],
                 catalog: catalog::Cache::new(),
+                owners: None,
                 dispatch: None,
                 labels: Labels::default(),
                 lines: Lines::default(),
@@ -83,6 +86,10 @@ impl Pipeline {
         delivery.end_dispatch();
     }
 
+    pub fn name_kernels(&mut self, owners: Owners) {
+        self.delivery.owners = Some(owners);
+    }
+
     fn open_dispatch(&self) -> Option<u64> {
         self.sorter.as_ref().and_then(Sorter::dispatch).or(self.delivery.dispatch)
     }
@@ -93,21 +100,20 @@ impl Pipeline {
 
     /// Releases what is held back for dispatches before `next`, whose records have all been taken.
     pub fn end_before(&mut self, next: u64) {
-        if let Some(sorter) =
-            self.sorter.as_mut().filter(|s| s.dispatch().is_some_and(|n| n < next))
-        {
+        // The last number stands for all, even for launches that have none.
+        let ended = |open| open < next || next == u64::MAX;
+        if let Some(sorter) = self.sorter.as_mut().filter(|s| s.dispatch().is_some_and(ended)) {
             sorter.finish(&mut |sorted| drop(self.delivery.deliver(sorted)));
         }
-        if self.delivery.dispatch.is_some_and(|open| open < next) {
+        if self.delivery.dispatch.is_some_and(ended) {
             self.delivery.end_dispatch();
         }
     }
 
     /// Like [`Self::end_before`], given only the low bits of the number.
     pub fn end_signalled(&mut self, next: u32) {
-        if let Some(open) =
-            self.open_dispatch().filter(|&open| next.wrapping_sub(open as u32) as i32 > 0)
-        {
+        let ended = |&open: &u64| open != NO_DISPATCH && next.wrapping_sub(open as u32) as i32 > 0;
+        if let Some(open) = self.open_dispatch().filter(ended) {
             self.end_before(open.saturating_add(1));
         }
     }
@@ -128,6 +134,7 @@ struct Delivery {
     history: Arc<Mutex<History>>,
     heartbeat: Arc<AtomicU64>,
     catalog: catalog::Cache,
+    owners: Option<Owners>,
     /// The dispatch of the last chunk, until it is known to have ended.
     dispatch: Option<u64>,
     labels: Labels,
@@ -170,7 +177,11 @@ impl Delivery {
                     unknown.add(UNKNOWN_SITE, header.lanes.into());
                     continue;
                 };
-                let (kernel, labels) = (self.catalog.kernel(header.kernel), self.labels.clone());
+                let kernel = match &self.owners {
+                    Some(owners) => owners.get(&header.site).copied(),
+                    None => Some(self.catalog.kernel(header.kernel)),
+                };
+                let (Some(kernel), labels) = (kernel, self.labels.clone()) else { continue };
                 let (shown, size) = (header.lanes, self.size);
                 let mut chunk = Chunk { header, at, shown, site, kernel, size, labels };
                 // The device's filter is exact unless a kernel prints from very many modules.

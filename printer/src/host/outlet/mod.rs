@@ -22,7 +22,7 @@ use crate::wire::Channel;
 
 /// Carries the records of one stream to a Printer.
 pub struct Outlet {
-    shared: Arc<Shared>,
+    pub(super) shared: Arc<Shared>,
     printer: Printer,
     tap: Option<Arc<Tap>>,
     needs_sizes: bool,
@@ -260,7 +260,7 @@ impl Shared {
         self.work.notify_one();
     }
 
-    fn deliver(&self, act: impl FnOnce(&mut Pipeline, &Mutex<Queue>)) {
+    pub(super) fn deliver(&self, act: impl FnOnce(&mut Pipeline, &Mutex<Queue>)) {
         // First, so that a program that holds this lock can still flush, on its own thread.
         let _stdout = self.to_stdout.then(|| std::io::stdout().lock());
         if let Some(pipeline) = lock(&self.pipeline).as_mut() {
