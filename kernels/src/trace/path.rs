@@ -50,9 +50,7 @@ fn follow(scene: &Scene, mut ray: Ray, bounces: u32, rng: &mut Rng) -> Vec3 {
         let (position, normal) = (ray.at(hit.distance), arrival.normal);
         let lift = face.normal * if arrival.from_outside { scene.margin } else { -scene.margin };
         throughput *= scene.albedo(face, hit, rng);
-        if let Some(light) = lamplight(scene, position + lift, material, arrival, rng) {
-            radiance += throughput * light;
-        }
+        radiance += throughput * lamplight(scene, position + lift, material, arrival, rng);
         debug!(
             "{:.3?}",
             Bounce { depth, triangle, material, position, normal, throughput, radiance }
@@ -76,12 +74,12 @@ fn lamplight(
     material: impl Material,
     arrival: Arrival,
     rng: &mut Rng,
-) -> Option<Vec3> {
-    let (point, lamp) = scene.lamp_point(rng)?;
+) -> Vec3 {
+    let Some((point, lamp)) = scene.lamp_point(rng) else { return Vec3::ZERO };
     let (direction, distance) = (point - origin).normalize_and_length();
-    let bounce_chance = material.chance(arrival, direction).filter(|&chance| chance > 0.0)?;
+    let bounce_chance = material.chance(arrival, direction).unwrap_or(0.0);
     let weight = bounce_chance / (bounce_chance + lamp.lamp_chance(direction, distance));
-    let shadowed =
-        scene.accel.any(Ray::new(origin, direction).within(0.0..distance - scene.margin));
-    (!shadowed).then(|| scene.glow(lamp, direction) * weight)
+    let to_lamp = Ray::new(origin, direction).within(0.0..distance - scene.margin);
+    let lit = bounce_chance > 0.0 && !scene.accel.any(to_lamp);
+    if lit { scene.glow(lamp, direction) * weight } else { Vec3::ZERO }
 }
