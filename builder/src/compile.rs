@@ -15,7 +15,7 @@ use crate::options::Settings;
 use crate::profile::Profile;
 use crate::root::{PROFILE, Root};
 use crate::script::Script;
-use crate::{inputs, libm, lines, nvvm, util};
+use crate::{inputs, libm, lines, nvvm, undefined, util};
 
 /// The compiler's output for the whole library, in `OUT_DIR`.
 pub(crate) const UNLINKED: &str = "warpscope-unlinked.ptx";
@@ -70,9 +70,9 @@ pub(crate) fn compile(script: &Script, compiler: Compiler, settings: &Settings) 
     inputs::watch_manifests(script, &application, &graph);
     inputs::watch_configuration(&cargo.directory, &invocation);
     inputs::watch_environment(script, &graph, &messages);
-    if settings.line_tables && matches!(compiler, Compiler::Rustc(_)) {
+    if matches!(compiler, Compiler::Rustc(_)) {
         let sources = lines::Sources::new(&application.root, &graph, &script.shared_dir());
-        ptx = lines::attribute(&ptx, &sources);
+        ptx = lines::attribute(&undefined::define(&ptx), &sources);
     }
     Ok(Outcome::Ptx(ptx))
 }
@@ -93,6 +93,10 @@ fn with_rustc(
     command.arg(root.paths_flag()?);
     // Cargo adds `--emit=link`, without which rustc skips link-time optimisation.
     command.args(["--", &format!("--emit=asm={}", util::text(&ptx)?)]);
+    // The comments are for `undefined` and `lines`, which then removes them.
+    command.arg("-Zverbose-asm");
+    // Sinking a sum past a loop keeps all its terms in registers through that loop.
+    command.arg("-Cllvm-args=-disable-machine-sink");
     let rustflags = flags::rustflags(sysroot, &script.rustflags, settings)?;
     // With these, other tools such as clippy can see the crate as the GPU build does.
     util::write(&script.out_dir.join("warpscope-rustflags"), &rustflags.join("\n"))?;

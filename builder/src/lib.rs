@@ -28,6 +28,7 @@ mod root;
 mod script;
 mod sysroot;
 mod toolchain;
+mod undefined;
 mod util;
 
 use std::env;
