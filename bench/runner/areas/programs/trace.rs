@@ -100,7 +100,7 @@ fn compare(
     ensure!(text.is_empty(), "the tracer printed: {text:.500}");
     let ours: Vec<f32> = ours.to_vec()?.iter().flat_map(Vec3::to_array).collect();
     // Rounding sends a few paths another way, and such a path through glass may find the lamp.
-    agree("pictures", &ours, &peers[0].to_vec()?, if maths == Maths::Exact { 0.0 } else { 0.05 })?;
+    agree("pictures", &ours, &peers[0].to_vec()?, if maths == Maths::Exact { 0.0 } else { 0.02 })?;
     Ok(times)
 }
 
