@@ -229,7 +229,8 @@ FN u32 texel_at(float coordinate, u32 size, Rng &rng) {
     return min((u32)((moved - floorf(moved)) * size), size - 1);
 }
 
-extern "C" __global__ void trace(
+// Without the bounds, --use_fast_math saves registers by making a node's loads wait for each other.
+extern "C" __global__ void __launch_bounds__(256, 3) trace(
     const Node *__restrict__ top, const Placed *__restrict__ instances, const Node *__restrict__ nodes,
     const Rows *__restrict__ primitives, int root, const Face *__restrict__ faces,
     const Surface *__restrict__ surfaces, const Texture *__restrict__ textures,
