@@ -40,6 +40,7 @@ impl Sources {
 }
 
 /// `ptx` with each `.loc` at its innermost caller outside the language, and a file table to match.
+/// With or without line tables, it drops the comments of rustc's verbose output.
 pub(crate) fn attribute(ptx: &str, sources: &Sources) -> String {
     let mut located = HashMap::new();
     let mut files: Vec<PathBuf> = Vec::new();
