@@ -1,5 +1,6 @@
 //! The instructions in a line of a function's body.
 
+#[derive(Clone, Copy)]
 pub(crate) struct Instruction<'a> {
     pub opcode: &'a str,
     pub operands: &'a str,

@@ -14,9 +14,15 @@ pub mod signature;
 #[cfg(not(target_os = "cuda"))]
 mod attached;
 #[cfg(not(target_os = "cuda"))]
+mod casts;
+#[cfg(not(target_os = "cuda"))]
+mod checks;
+#[cfg(not(target_os = "cuda"))]
 mod context;
 #[cfg(not(target_os = "cuda"))]
 mod cooperation;
+#[cfg(not(target_os = "cuda"))]
+mod definitions;
 #[cfg(not(target_os = "cuda"))]
 mod fast_math;
 #[cfg(not(target_os = "cuda"))]
@@ -35,8 +41,6 @@ mod link;
 mod module;
 #[cfg(not(target_os = "cuda"))]
 pub mod nvvm;
-#[cfg(not(target_os = "cuda"))]
-mod overlap;
 #[cfg(not(target_os = "cuda"))]
 mod pack;
 #[cfg(not(target_os = "cuda"))]

@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use crate::item::{Item, Kind};
 use crate::module::{Items, Kernel, Module};
 use crate::shared::MOST_STATIC_BYTES;
-use crate::{context, cooperation, descriptor, fast_math, overlap, spaces};
+use crate::{casts, checks, context, cooperation, descriptor, fast_math, spaces};
 
 /// Functions that the driver supplies.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
@@ -44,10 +44,10 @@ impl From<descriptor::Error> for LinkError {
 pub fn link(ptx: &str) -> Result<Vec<Linked>, LinkError> {
     let mut items = crate::item::split(ptx);
     for item in items.iter_mut().filter(|item| matches!(item.kind, Kind::Entry | Kind::Function)) {
-        item.text = crate::widen::indices(&item.text);
+        item.text = casts::shorten(&crate::widen::indices(&item.text));
         // Before panics are inlined, which gives one name to several registers.
         spaces::infer(item);
-        overlap::delay_stores(item);
+        item.text = checks::merge(&item.text);
     }
     let module = Module::new(items);
     let kernels = module.kernels()?;
@@ -98,7 +98,7 @@ struct Group<'a> {
 }
 
 /// Whether an item is a program's own `static`, of which there must be one copy.
-fn is_state(item: &Item) -> bool {
+pub(crate) fn is_state(item: &Item) -> bool {
     let path = format!("{:#}", rustc_demangle::demangle(&item.name));
     let named = path != item.name || item.has(".visible");
     let own = named && !path.starts_with("core::");

@@ -4,40 +4,16 @@
 //! sees one block at a time, so it shifts and adds 64 bits in four instructions where the GPU can
 //! do both in one.
 
-use std::collections::HashMap;
-
+use crate::definitions::Definitions;
 use crate::item::words;
 
 /// A function's text with shifts of widened 32-bit registers turned into wide multiplications.
 pub(crate) fn indices(text: &str) -> String {
-    // A register that is set once holds the same value wherever it can be read. Counting every
-    // register before a line's first comma, or in a list that starts its operands, errs on the safe side.
-    let mut writes = HashMap::<&str, u32>::new();
-    let mut widened = HashMap::new();
-    for statement in text.split([';', '\n']) {
-        let list_end = statement
-            .split_once(',')
-            .filter(|(first, _)| first.contains('{'))
-            .and_then(|_| statement.find('}'));
-        let targets = &statement[..list_end.or(statement.find(',')).unwrap_or(statement.len())];
-        if !targets.contains('[') {
-            words(targets)
-                .filter(|word| word.starts_with('%'))
-                .for_each(|word| *writes.entry(word).or_default() += 1);
-        }
-        if let ["cvt.u64.u32", wide, narrow] = Vec::from_iter(words(statement))[..] {
-            widened.insert(wide, narrow);
-        }
-    }
-    // The source of that conversion may also be a 64-bit register, of which it takes the low half.
-    widened.retain(|wide, narrow| {
-        writes.get(wide) == Some(&1) && writes.get(narrow) == Some(&1) && !narrow.starts_with("%rd")
-    });
-
+    let definitions = Definitions::of(text);
     let rewrite = |line: &str| {
         let ["shl.b64", scaled, wide, bits] = Vec::from_iter(words(line))[..] else { return None };
         let factor = 1u32.checked_shl(bits.parse().ok()?)?;
-        Some(format!("\tmul.wide.u32 \t{scaled}, {}, {factor};\n", widened.get(wide)?))
+        Some(format!("\tmul.wide.u32 \t{scaled}, {}, {factor};\n", definitions.narrow(wide)?))
     };
     text.split_inclusive('\n').map(|line| rewrite(line).unwrap_or_else(|| line.into())).collect()
 }
