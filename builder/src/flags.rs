@@ -25,9 +25,13 @@ const LINE_FLAGS: &[&str] = &["-Cdebuginfo=line-directives-only", "-Zverbose-asm
 /// warpscope's crates then supply the panic handler and what else a whole program needs.
 const LINKED: &str = "--cfg=warpscope_linked";
 
-/// For rustc's own back end. Converting between floats and 128-bit integers would call functions
-/// that the GPU lacks.
-const LLVM_FLAGS: &[&str] = &["-Cllvm-args=-expand-fp-convert-bits=64"];
+/// For rustc's own back end.
+const LLVM_FLAGS: &[&str] = &[
+    // Converting between floats and 128-bit integers would call functions that the GPU lacks.
+    "-Cllvm-args=-expand-fp-convert-bits=64",
+    // Joining the last stores of two branches can move an enum from registers to the stack.
+    "-Cllvm-args=-simplifycfg-sink-common=false",
+];
 
 const CRATE_FLAGS: &[&str] = &[
     "-Zcrate-attr=feature(abi_ptx)",

@@ -41,7 +41,9 @@ fn body(function: &Item, label: &str) -> Option<Body> {
                 let ty = load
                     .strip_prefix("ld.param")
                     .filter(|ty| types.get(index).is_some_and(|t| t == ty))?;
-                _ = writeln!(text, "\tmov{ty} {register}, %{label}_{index};");
+                let widens = ty == ".b32" && register.starts_with("%rd");
+                let opcode = if widens { "cvt.u64.u32".into() } else { format!("mov{ty}") };
+                _ = writeln!(text, "\t{opcode} {register}, %{label}_{index};");
             }
             _ if line.contains(&prefix) => return None,
             _ => _ = writeln!(text, "{line}"),
@@ -57,7 +59,11 @@ fn copy(sequence: &str, label: &str, Body { types, text }: Body) -> String {
         [store, param, ..] if store.starts_with("st.param") => {
             let value = line.split_once(',').map_or("", |(_, value)| value);
             let (ty, index) = (&store["st.param".len()..], &param["param".len()..]);
-            format!("\tmov{ty} %{label}_{index},{value}")
+            // A store takes the low half of a wider register, and a move does not.
+            match ty == ".b32" && value.contains("%rd") {
+                true => format!("\tcvt.u32.u64 %{label}_{index},{value}"),
+                false => format!("\tmov{ty} %{label}_{index},{value}"),
+            }
         }
         _ => line.into(),
     };

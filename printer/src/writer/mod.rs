@@ -10,6 +10,9 @@ mod ring;
 #[cfg_attr(not(target_os = "cuda"), path = "cpu.rs")]
 pub mod thread;
 
+#[cfg(all(target_os = "cuda", warpscope_linked))]
+pub use panic::handler::panic_with_numbers;
+
 use crate::Printable;
 use crate::schema::CallSite;
 
@@ -33,7 +36,14 @@ pub fn emit<S: CallSite, A: Printable + ?Sized>(args: &A) {
         thread::announce::<S>();
         let words = u32::try_from(args.words()).unwrap_or(u32::MAX);
         // SAFETY: this is a dispatch's thread, whose channel the host keeps alive.
-        unsafe { ring::write(S::ID, words, |out| args.encode(out)) };
+        unsafe {
+            ring::write(
+                S::ID,
+                words,
+                #[inline(always)]
+                |out| args.encode(out),
+            )
+        };
     }
 }
 

@@ -12,15 +12,7 @@ impl Write for Report {
     #[inline]
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for byte in text.bytes() {
-            if self.1 as usize >= PanicReport::TEXT {
-                self.1 = PanicReport::TEXT as u32 + 1;
-                return Err(fmt::Error);
-            }
-            // SAFETY: the index is in bounds.
-            unsafe {
-                (&raw mut (*self.0).text).cast::<u8>().add(self.1 as usize).write_volatile(byte)
-            };
-            self.1 = self.1.wrapping_add(1);
+            self.push(byte)?;
             #[cfg(target_os = "cuda")]
             thread::keep_loop();
         }
@@ -29,6 +21,18 @@ impl Write for Report {
 }
 
 impl Report {
+    #[inline(always)]
+    fn push(&mut self, byte: u8) -> fmt::Result {
+        if self.1 as usize >= PanicReport::TEXT {
+            self.1 = PanicReport::TEXT as u32 + 1;
+            return Err(fmt::Error);
+        }
+        // SAFETY: the index is in bounds.
+        unsafe { (&raw mut (*self.0).text).cast::<u8>().add(self.1 as usize).write_volatile(byte) };
+        self.1 = self.1.wrapping_add(1);
+        Ok(())
+    }
+
     /// Counts a panic and, if it is the stream's first, starts its report.
     ///
     /// # Safety
@@ -70,7 +74,7 @@ impl Report {
 
 /// The linker knows the two exported functions by name.
 #[cfg(target_os = "cuda")]
-mod handler {
+pub(super) mod handler {
     use core::fmt::{self, Write};
     use core::panic::{Location, PanicInfo};
 
@@ -92,6 +96,32 @@ mod handler {
         } else {
             __warpscope_format_panic(report.0, report.1, info);
         }
+        thread::exit()
+    }
+
+    /// Panics with the next of `numbers` for each `{}` in `text`, and keeps `core::fmt` out.
+    #[inline(always)]
+    #[track_caller]
+    pub fn panic_with_numbers<const N: usize>(text: &str, mut numbers: [u32; N]) -> ! {
+        let mut report = begin(Location::caller());
+        for byte in text.bytes().filter(|&byte| byte != b'{') {
+            thread::keep_loop();
+            if byte != b'}' {
+                _ = report.push(byte);
+                continue;
+            }
+            let (number, mut unit) = (numbers[0], 1_000_000_000);
+            // Indexing by a counter would put them on the stack.
+            numbers = core::array::from_fn(|i| numbers[(i + 1) % N]);
+            while let Some(leading) = number.checked_div(unit) {
+                thread::keep_loop();
+                if leading != 0 || unit == 1 {
+                    _ = report.push(b'0' | (leading % 10) as u8);
+                }
+                unit /= 10;
+            }
+        }
+        report.publish(PanicReport::COMPLETE);
         thread::exit()
     }
 
