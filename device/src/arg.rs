@@ -83,6 +83,13 @@ pub struct RawSlice {
     pub len: u64,
 }
 
+/// The alignment of every element of a buffer: the type's own, or the largest power of 2 up to 16
+/// that divides its size. With it the GPU moves a `Vec2` in one instruction, as it does a `float2`.
+pub const fn element_alignment<T>() -> usize {
+    let widest = 1 << (size_of::<T>() | 16).trailing_zeros();
+    if widest > align_of::<T>() { widest } else { align_of::<T>() }
+}
+
 /// The entry's pointer parameters, handed out in turn. It folds away once `bind` is inlined.
 #[derive(Debug)]
 pub struct Pointers {
@@ -126,6 +133,12 @@ impl Pointers {
             let [next, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = *slots;
             *slots = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, None];
             if let Some(pointer) = next {
+                // SAFETY: `bind`'s caller passes buffers, and every buffer is aligned so.
+                unsafe {
+                    core::hint::assert_unchecked(
+                        pointer.addr().is_multiple_of(element_alignment::<T>()),
+                    )
+                };
                 return pointer.cast_mut().cast();
             }
         }

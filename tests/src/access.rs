@@ -35,6 +35,27 @@ pub fn scale_vectors(from: &[Vec4], to: SliceMut<Vec4>) {
 }
 
 #[kernel]
+pub fn flip_pairs(from: &[Vec2], to: SliceMut<Vec2>) {
+    let i = dispatch_id().x as usize;
+    to.write(i, from[i].yx());
+}
+
+/// Its six checks become one branch.
+#[kernel]
+pub fn copy_three(from: &[u32], to: SliceMut<u32>, indices: [u32; 3]) {
+    let [a, b, c] = indices.map(|index| index ^ dispatch_id().x);
+    to.write(0, from[a as usize]);
+    to.write(1, from[b as usize]);
+    to.write(2, from[c as usize]);
+}
+
+#[kernel]
+pub fn cast_indices(from: &[f32], to: SliceMut<(u32, i32)>) {
+    let i = dispatch_id().x as usize;
+    to.write(i, (from[i] as u32, from[i] as i32));
+}
+
+#[kernel]
 pub fn double_unchecked(values: SliceMut<u32>) {
     let i = dispatch_id().x as usize;
     if i < values.len() {

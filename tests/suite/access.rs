@@ -11,14 +11,16 @@ use crate::harness::{Outcome, cases};
 
 cases! {
     Both: arrays_move_at_any_alignment, vectors_move_whole, unchecked_access_works,
-        tables_are_read_in_place, shared_memory_and_atomics_name_their_space, a_failed_check_keeps_earlier_stores;
+        tables_are_read_in_place, shared_memory_and_atomics_name_their_space, a_failed_check_keeps_earlier_stores,
+        pairs_move_whole, the_first_failed_check_is_reported, casts_saturate;
 }
 
 /// The kernel's entry, without the code that reports its panics, if it has PTX.
 fn entry(call: &Call<'_>) -> Option<String> {
     let entry = call.kernel().ptx.ok()?.split_once(".entry").expect("an entry").1;
     let mut depth = 0;
-    let lines = entry.split_inclusive('\n').filter(|line| {
+    let usual = entry.split("\n$L__checks").next()?;
+    let lines = usual.split_inclusive('\n').filter(|line| {
         depth +=
             i32::from(line.contains("{ // panic")) - i32::from(line.contains("// end of panic"));
         depth == 0
@@ -110,17 +112,73 @@ fn shared_memory_and_atomics_name_their_space(device: &Device) -> Outcome {
     Ok(())
 }
 
-/// The linker moves the stores that fill a tile below the checks of later loads.
+/// The linker makes the checks of all rows before the first store.
 fn a_failed_check_keeps_earlier_stores(device: &Device) -> Outcome {
     let stream = device.stream()?;
     for len in [128, 127, 70, 40] {
         let (from, mut to) = (device.buffer_from(&Vec::from_iter(1..=len))?, device.buffer(128)?);
         let call = kernels::fill_tile(&from, &mut to);
-        assert!(entry(&call).is_none_or(|entry| entry.contains("$L__stores")), "no store moved");
+        assert!(entry(&call).is_none_or(|entry| entry.contains("$L__checks")), "none merged");
         stream.dispatch(64, call)?;
         let panics = stream.synchronize().err().and_then(|error| Some(error.panic()?.count));
         assert_eq!(panics.unwrap_or(0), u64::from(128 - len).min(32), "panics at length {len}");
         assert_each(&format!("length {len}"), &to.to_vec()?, |i| if i < len { i + 1 } else { 0 });
     }
+    Ok(())
+}
+
+fn pairs_move_whole(device: &Device) -> Outcome {
+    let (from, mut to) = (device.buffer_from(&[Vec2::ZERO, vec2(1.0, 2.0)])?, device.buffer(1)?);
+    let from = from.slice(1..)?;
+    let call = kernels::flip_pairs(&from, &mut to);
+    if let Some(entry) = entry(&call) {
+        assert_eq!(
+            ["ld.global", "st.global"].map(|it| entry.matches(it).count()),
+            [1, 1],
+            "{entry}"
+        );
+    }
+    device.stream()?.dispatch(1, call)?;
+    assert_eq!(to.to_vec()?, [vec2(2.0, 1.0)]);
+    if device.is_gpu() {
+        // SAFETY: it is refused.
+        let wrapped = unsafe { device.wrap_buffer(260 as *mut Vec2, 1) };
+        assert_error(wrapped, ErrorKind::InvalidUse, &["a multiple of 8"]);
+    }
+    Ok(())
+}
+
+fn the_first_failed_check_is_reported(device: &Device) -> Outcome {
+    let (stream, from) = (device.stream()?, device.buffer_from(&[10, 11, 12, 13])?);
+    for (indices, written, message) in [
+        ([3, 0, 3], &[13, 10, 13][..], ""),
+        ([4, 9, 0], &[0, 0, 0], "the len is 4 but the index is 4"),
+        ([1, 5, u32::MAX], &[11, 0, 0], "the len is 4 but the index is 5"),
+        ([1, 2, u32::MAX], &[11, 12, 0], "the len is 4 but the index is 4294967295"),
+        ([1, 2, 9], &[11], "the len is 1 but the index is 1"),
+    ] {
+        let mut to = device.buffer(written.len())?;
+        let call = kernels::copy_three(&from, &mut to, indices);
+        assert!(entry(&call).is_none_or(|entry| entry.contains("max.u32")), "none merged");
+        stream.dispatch(1, call)?;
+        match message {
+            "" => stream.synchronize()?,
+            _ => _ = assert_error(stream.synchronize(), ErrorKind::Panic, &[message]),
+        }
+        assert_eq!(to.to_vec()?, written);
+    }
+    Ok(())
+}
+
+/// The linker leaves this to the GPU's own conversion.
+fn casts_saturate(device: &Device) -> Outcome {
+    let edges = [0.0, 0.9, 1.5, 2_147_483_648.0, 4_294_967_296.0, f32::INFINITY, f32::NAN];
+    let floats =
+        Vec::from_iter(edges.iter().flat_map(|x| [x.next_down(), *x]).flat_map(|x| [x, -x]));
+    let (from, mut to) = (device.buffer_from(&floats)?, device.buffer(floats.len())?);
+    let call = kernels::cast_indices(&from, &mut to);
+    assert!(entry(&call).is_none_or(|entry| entry.matches("selp").count() == 3), "none shortened");
+    device.stream()?.dispatch(floats.len(), call)?;
+    assert_eq!(to.to_vec()?, Vec::from_iter(floats.iter().map(|&x| (x as u32, x as i32))));
     Ok(())
 }

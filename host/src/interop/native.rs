@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
+use warpscope_device::__private::element_alignment;
 use warpscope_device::Value;
 
 use super::{gpu, needs_gpu};
@@ -56,21 +57,27 @@ impl Device {
     }
 
     /// A buffer over `len` elements of another library's memory, which it never frees. On a GPU
-    /// that is memory which the GPU can reach; on the CPU it is ordinary memory.
+    /// that is memory which the GPU can reach, aligned as CUDA's own vectors are: to the largest
+    /// power of 2, up to 16, that divides an element's size. On the CPU it is ordinary memory.
     ///
     /// # Safety
     /// The memory must hold `len` valid elements and outlive the buffer and its views.
     /// Meanwhile, anything else may use it only through [`Stream::lend`], or while the buffer has
     /// no work in flight.
     pub unsafe fn wrap_buffer<T: Value>(&self, start: *mut T, len: usize) -> Result<Buffer<T>> {
-        let refuse = |why| {
+        let refuse = |why: &str| {
             let element = std::any::type_name::<T>();
             Error::invalid(format!("cannot wrap {len} elements of `{element}` at {start:p}: {why}"))
         };
         let bytes = bytes_for::<T>(len).map_err(|_| refuse("no memory is that large"))?;
+        let alignment = if self.is_gpu() { element_alignment::<T>() } else { align_of::<T>() };
         let memory = match bytes {
             0 => None,
-            _ if !start.is_aligned() => return Err(refuse("the address is misaligned")),
+            _ if !start.addr().is_multiple_of(alignment) => {
+                return Err(refuse(&format!(
+                    "the address is misaligned, and must be a multiple of {alignment}"
+                )));
+            }
             _ => {
                 let start =
                     NonNull::new(start.cast()).ok_or_else(|| refuse("the address is null"))?;
