@@ -196,6 +196,8 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
+    /// The same for a form of it without its prints, if it has one.
+    pub silent: Option<usize>,
     /// How its parameters are packed. Those of a foreign kernel are not.
     pub packing: Arc<[Piece]>,
     /// Its prints, if the back end knows them in advance.
@@ -204,6 +206,14 @@ pub(crate) struct Program {
     pub block_threads: u32,
     /// The most shared memory that one of its blocks can have.
     pub shared_limit: usize,
+}
+
+impl Program {
+    /// The form that runs a dispatch.
+    #[inline]
+    pub fn handle_for(&self, context: &Context) -> usize {
+        self.silent.filter(|_| context.sites == 0).unwrap_or(self.handle)
+    }
 }
 
 pub(crate) struct Launch<'a> {

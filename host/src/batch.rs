@@ -10,6 +10,7 @@ use crate::backend::Graph;
 use crate::call::Binding;
 use crate::copy::Move;
 use crate::dispatch::{Count, Dispatch};
+use crate::size::Grid;
 use crate::storage::Storage;
 use crate::transfer::frozen;
 use crate::{Buffer, Call, Device, Result, Size, handle};
@@ -49,6 +50,8 @@ pub struct Batch {
     /// What the graph names, which may be more than the commands do.
     pub(crate) in_graph: Vec<Arc<Storage>>,
     pub(crate) commands: Vec<Command>,
+    /// Of the dispatches that a replay has checked. An empty one has none, nor one that the host sizes.
+    pub(crate) grids: Vec<Option<Grid>>,
     /// By the storage's own address.
     pub(crate) uses: BTreeMap<usize, Use>,
     /// The host must act between two commands, so they cannot be a graph.
@@ -75,6 +78,7 @@ impl Device {
             graph: self.shared.backend.graph(),
             in_graph: Vec::new(),
             commands: Vec::new(),
+            grids: Vec::new(),
             uses: BTreeMap::new(),
             needs_host: false,
             device: self.shared.clone(),
@@ -116,6 +120,7 @@ impl Batch {
     /// Forgets the commands. Replays that are queued already are not affected.
     pub fn clear(&mut self) {
         self.commands.clear();
+        self.grids.clear();
         self.uses.clear();
         self.needs_host = false;
     }

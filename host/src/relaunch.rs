@@ -12,6 +12,7 @@ use warpscope_printer::__private::wire::{Context, IN_BATCH};
 use crate::backend::{Graph, Node, bytes_of};
 use crate::batch::Command;
 use crate::dispatch::{Count, Dispatch};
+use crate::size::Grid;
 use crate::timeline::{State, Timeline};
 use crate::transfer::Transfer;
 use crate::turn::Turn;
@@ -40,11 +41,12 @@ impl Stream {
         let mut locked = lock(&timeline.state);
         let state = &mut *locked;
         // Nothing runs unless everything can.
-        for dispatch in dispatches(&batch.commands).filter(|it| !it.size.contains(&0)) {
+        for dispatch in dispatches(&batch.commands).skip(batch.grids.len()) {
             // A count that the host reads may yet make a wrong size right.
-            if !matches!(dispatch.count, Some(Count::Host(_))) {
-                state.prepare(&timeline.device, dispatch)?;
-            }
+            let runs =
+                !dispatch.size.contains(&0) && !matches!(dispatch.count, Some(Count::Host(_)));
+            let prepared = runs.then(|| state.prepare(&timeline.device, dispatch)).transpose()?;
+            batch.grids.push(prepared.map(|(.., grid)| grid));
         }
         if timeline.sentry.is_on_duty() {
             drop(locked);
@@ -68,7 +70,7 @@ impl Stream {
         batch.in_graph.extend(storages().cloned());
         // SAFETY: the storages are alive and ordered, and the turn keeps other threads off them.
         // Recording has refused a buffer that one command both reads and writes.
-        unsafe { launch_graph(timeline, state, &mut **graph, &batch.commands) }?;
+        unsafe { launch_graph(timeline, state, &mut **graph, &batch.commands, &batch.grids) }?;
         _replaced = batch.in_graph.drain(..older);
         Ok(())
     }
@@ -88,8 +90,9 @@ unsafe fn launch_graph(
     state: &mut State,
     graph: &mut dyn Graph,
     commands: &[Command],
+    grids: &[Option<Grid>],
 ) -> Result<()> {
-    let step = dispatches(commands).count() as u64;
+    let step = grids.len() as u64;
     let first = timeline.device.dispatches.fetch_add(step, SeqCst);
     let (channel, address) = (state.port.channel_address(), state.port.batch_start_address());
 
@@ -101,10 +104,13 @@ unsafe fn launch_graph(
             Command::Move(command) => {
                 nodes.extend(command.steps.iter().copied().map(Node::Transfer))
             }
-            Command::Dispatch(dispatch, _) if dispatch.size.contains(&0) => index += 1,
             Command::Dispatch(dispatch, raw) => {
+                let Some(grid) = grids[index as usize] else {
+                    index += 1;
+                    continue;
+                };
                 state.port.outlet.announce(first + index, dispatch.size);
-                let (program, plan, grid) = state.prepare(&timeline.device, dispatch)?;
+                let (program, plan) = state.load(&timeline.device, dispatch.call.kernel)?;
                 let filtered =
                     Context { dispatch: IN_BATCH | index, ..plan.context(first + index) };
                 let context = dispatch.context(grid, channel, filtered);
@@ -112,7 +118,7 @@ unsafe fn launch_graph(
                 nodes.push(Node::Launch {
                     call: &dispatch.call,
                     raw,
-                    function: program.handle,
+                    function: program.handle_for(&context),
                     packing: program.packing.clone(),
                     context,
                     grid,

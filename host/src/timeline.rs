@@ -9,6 +9,7 @@ use warpscope_printer::{Label, Panic, Printer};
 
 use crate::backend::{Program, Queue};
 use crate::dispatch::Dispatch;
+use crate::kernel::Kernel;
 use crate::port::Port;
 use crate::replay::Sentry;
 use crate::size::Grid;
@@ -60,7 +61,20 @@ impl State {
         device: &handle::Shared,
         Dispatch { call, size, .. }: &Dispatch<'_>,
     ) -> Result<(&Program, &Plan, Grid)> {
-        let (kernel, number) = (call.kernel, call.kernel.number() as usize);
+        let (kernel, (program, plan)) = (call.kernel, self.load(device, call.kernel)?);
+        let grid = Grid::new(*size, kernel.block, program.block_threads, kernel.name())?;
+        crate::cooperation::check(call, *size, program.shared_limit)?;
+        Ok((program, plan, grid))
+    }
+
+    /// A kernel's program, and what it may print on this stream.
+    #[inline]
+    pub fn load(
+        &mut self,
+        device: &handle::Shared,
+        kernel: &'static Kernel,
+    ) -> Result<(&Program, &Plan)> {
+        let number = kernel.number() as usize;
         if self.prepared.len() <= number {
             self.prepared.resize(number + 1, None);
         }
@@ -76,9 +90,7 @@ impl State {
                 unknown.insert((program, plan))
             }
         };
-        let grid = Grid::new(*size, kernel.block, program.block_threads, kernel.name())?;
-        crate::cooperation::check(call, *size, program.shared_limit)?;
-        Ok((program, plan, grid))
+        Ok((program, plan))
     }
 }
 

@@ -119,6 +119,7 @@ impl Backend for Cpu {
     fn load(&self, _: &'static Kernel) -> Result<Program> {
         Ok(Program {
             handle: 0,
+            silent: None,
             packing: Default::default(),
             sites: None,
             block_threads: 256,

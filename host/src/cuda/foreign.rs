@@ -35,6 +35,7 @@ impl Loader {
         let entry = self.foreign(context, ptx, name)?.entry(name)?;
         Ok(Program {
             handle: entry.handle as usize,
+            silent: None,
             packing: Arc::default(),
             sites: Some(Vec::new()),
             block_threads: 256,

@@ -28,6 +28,8 @@ const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 pub(super) struct Loader {
     /// By text, since kernels that share a static must share a module.
     pub modules: HashMap<&'static str, Compiled>,
+    /// The same without their prints, for the dispatches that print nothing.
+    silent: HashMap<&'static str, Compiled>,
     /// By kernel number.
     programs: HashMap<u32, Program>,
 }
@@ -50,9 +52,14 @@ impl Loader {
 
         let compiled = match self.modules.entry(text) {
             Occupied(known) => known.into_mut(),
-            Vacant(unknown) => unknown.insert(compile(context, &module, &kernels, name)?),
+            Vacant(unknown) => {
+                let (whole, silent) = compile(context, &module, &kernels, name)?;
+                self.silent.extend(silent.map(|silent| (text, silent)));
+                unknown.insert(whole)
+            }
         };
         let entry = compiled.entry(&own.entry)?;
+        let silent = self.silent.get(text).map(|it| it.entry(&own.entry)).transpose()?;
         match module.unforeseen_stack(own) {
             0 => {}
             more => reserve_stack(context, (entry.stack + more).next_multiple_of(1024))?,
@@ -60,11 +67,15 @@ impl Loader {
         // Smaller blocks leave fewer registers unused, and larger ones start sooner.
         let block_threads = if entry.registers <= FREE_REGISTERS { 256 } else { 128 };
         let shared_limit = match module.cooperation(own).sized_at_launch {
-            true => allow_all_shared(context, &entry)?,
+            true => {
+                silent.as_ref().map(|silent| allow_all_shared(context, silent)).transpose()?;
+                allow_all_shared(context, &entry)?
+            }
             false => DEFAULT_SHARED_BYTES,
         };
         let program = Program {
             handle: entry.handle as usize,
+            silent: silent.map(|silent| silent.handle as usize),
             packing: module.packing(own).into(),
             sites: Some(sites),
             block_threads,
@@ -125,15 +136,18 @@ fn counterpart<'a>(kernel: &Kernel, kernels: &'a [ptx::Kernel]) -> Result<&'a pt
 }
 
 /// Compiles a module so that the panics and prints that its kernels can reach cost no occupancy.
+/// The second is its silent form, if it has one.
 fn compile(
     context: &Arc<Context>,
     module: &ptx::Module,
     kernels: &[ptx::Kernel],
     name: &str,
-) -> Result<Compiled> {
+) -> Result<(Compiled, Option<Compiled>)> {
+    let silent = module.silent(kernels);
+    let (is_silent, bare) = (silent.is_some(), silent.or_else(|| module.bare(kernels)));
     // If the driver rejects this, it says why about the real module below.
-    let bare = module.bare(kernels).and_then(|bare| Compiled::new(context, &bare, name).ok());
-    let mut runnable = bare.is_none();
+    let bare = bare.and_then(|bare| Compiled::new(context, &bare, name).ok());
+    let (is_whole, mut fits) = (bare.is_none(), true);
     // The assembler takes a limit as leave to use that many registers, even at the cost of
     // occupancy. So a module with nothing to leave out gets one only if a block would not fit.
     let measured = match bare {
@@ -148,13 +162,14 @@ fn compile(
             _ => needed,
         };
         let limit = register_limit(wanted, kernel.block.iter().product());
-        runnable &= limit.is_none_or(|limit| needed <= limit);
+        fits &= limit.is_none_or(|limit| needed <= limit);
         limits.insert(&kernel.entry, limit);
     }
-    if runnable {
-        return Ok(measured);
+    if is_whole && fits {
+        return Ok((measured, None));
     }
-    Compiled::new(context, &module.capped(kernels, |kernel| limits[&kernel.entry]), name)
+    let capped = module.capped(kernels, |kernel| limits[&kernel.entry]);
+    Ok((Compiled::new(context, &capped, name)?, (is_silent && fits).then_some(measured)))
 }
 
 /// The most registers with which as many warps run as with `needed`, and a block still fits.
