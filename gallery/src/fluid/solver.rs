@@ -12,17 +12,17 @@ pub struct Solver {
     pub advected: Buffer<Vec2>,
     /// After the steps so far.
     pub dye: Buffer<Vec3>,
-    next_dye: Buffer<Vec3>,
-    levels: Vec<Level>,
+    pub(super) next_dye: Buffer<Vec3>,
+    pub(super) levels: Vec<Level>,
     batch: Batch,
 }
 
 /// One grid of the pressure's multigrid.
-struct Level {
+pub(super) struct Level {
     size: [u32; 2],
-    wanted: Buffer<f32>,
-    pressure: Buffer<f32>,
-    scratch: Buffer<f32>,
+    pub(super) wanted: Buffer<f32>,
+    pub(super) pressure: Buffer<f32>,
+    pub(super) scratch: Buffer<f32>,
 }
 
 impl Solver {
@@ -45,13 +45,18 @@ impl Solver {
         let Self { jets, velocity, advected, dye, next_dye, levels, batch } = &mut solver;
         for _ in 0..steps {
             batch.dispatch([size; 2], advect(jets, velocity, dye, advected, next_dye))?;
-            batch.copy(next_dye, dye)?;
+            std::mem::swap(dye, next_dye);
             batch.dispatch([size; 2], divergence(advected, &mut levels[0].wanted))?;
             // They start from the last step's pressure, which is nearly right.
             for _ in 0..cycles {
                 cycle(batch, levels)?;
             }
             batch.dispatch([size; 2], project(&levels[0].pressure, advected, velocity))?;
+        }
+        // The next replay must find the dye where this one did.
+        if steps % 2 == 1 {
+            batch.copy(dye, next_dye)?;
+            std::mem::swap(dye, next_dye);
         }
         Ok(solver)
     }

@@ -6,8 +6,8 @@ use super::*;
 pub struct Solver<V: Vector> {
     /// Their state after the steps so far.
     pub particles: Buffer<Particle<V>>,
-    cells: Buffer<Cell<V>>,
-    velocities: Buffer<V>,
+    pub(super) cells: Buffer<Cell<V>>,
+    pub(super) velocities: Buffer<V>,
     batch: Batch,
 }
 

@@ -9,7 +9,7 @@ pub static PROGRAM: Program = Program::new(|device, maths| match maths {
     Maths::Fast => fast::measure(device, maths),
     _ => exact::measure(device, maths),
 });
-pub const ROWS: &[Row] = rows!("fluid", "a step of 512² cells: 107 dispatches and a copy", PROGRAM);
+pub const ROWS: &[Row] = rows!("fluid", "a step of 512² cells, in 107 dispatches", PROGRAM);
 
 const SIZE: u32 = 512;
 const STEPS: u32 = 4;
@@ -28,11 +28,39 @@ macro_rules! ours {
 
             pub fn measure(device: &Device, maths: Maths) -> Result<[f64; 2]> {
                 let stream = stream(device, printer())?;
-                let mut solver = solver::Solver::new(device, SIZE, &jets(SIZE, 0.0), STEPS, CYCLES)?;
-                against_twin(maths, || {
-                    let time = queued(REPLAYS, || solver.advance(&stream), || Ok(stream.synchronize()?))?;
-                    Ok((time, solver.velocity.to_vec()?, solver.dye.to_vec()?))
-                })
+                let new = || solver::Solver::new(device, SIZE, &jets(SIZE, 0.0), STEPS, CYCLES);
+                let (mut solver, mut apart) = (new()?, new()?);
+                let levels = solver.levels.iter_mut().map(|it| {
+                    let [a, b, c] = [&mut it.wanted, &mut it.pressure, &mut it.scratch].map(|it| address(&stream, it));
+                    Ok([a?, b?, c?])
+                });
+                let memory = Memory {
+                    levels: levels.collect::<Result<_>>()?,
+                    velocity: address(&stream, &mut solver.velocity)?,
+                    advected: address(&stream, &mut solver.advected)?,
+                    dyes: [address(&stream, &mut solver.dye)?, address(&stream, &mut solver.next_dye)?],
+                };
+                let twin = maths.twin(with_vectors!("fluid.cu"))?;
+                let jets = twin.upload(jets(SIZE, 0.0).map(numbers).as_flattened())?;
+                let graphs = THREADS.map(|threads| {
+                    twin.capture(|| (0..STEPS).try_for_each(|n| step(&twin, &memory, jets.address(), n, threads)))
+                });
+                let graphs: Vec<_> = graphs.into_iter().collect::<Result<_>>()?;
+                let peer = |choice: usize| queued(REPLAYS, || graphs[choice].launch(), || twin.synchronize());
+                let ours = |solver: &mut solver::Solver| {
+                    queued(REPLAYS, || solver.advance(&stream), || Ok(stream.synchronize()?))
+                };
+
+                // The flow is chaotic, so the sides are compared early, after each of the twin's graphs.
+                for choice in [0, 1] {
+                    ours(&mut apart).and(peer(choice))?;
+                    let [ours, peer] = [&apart, &solver].map(|it| state(&it.velocity, &it.dye));
+                    agree("velocities and dyes", &ours?, &peer?, 1e-3)?;
+                }
+                let times = interleaved(15, || ours(&mut solver), || better(peer))?;
+                let left = rms_divergence(&solver.velocity.to_vec()?);
+                ensure!(left < 1e-3, "the divergence is {left}");
+                Ok(times.map(|time| time / f64::from(STEPS)))
             }
         }
     };
@@ -40,56 +68,35 @@ macro_rules! ours {
 ours!(exact, kernels::fluid::*);
 ours!(fast, warpscope_bench::fast::fluid::{flow::*, pressure::*});
 
-/// `ours` gives the time of a replay, and the velocity and the dye after it.
-fn against_twin(
-    maths: Maths,
-    mut ours: impl FnMut() -> Result<(f64, Vec<Vec2>, Vec<Vec3>)>,
-) -> Result<[f64; 2]> {
-    let twin = maths.twin(with_vectors!("fluid.cu"))?;
-    let zeros = |each: u32, size: u32| twin.upload(&vec![0.0_f32; (each * size * size) as usize]);
-    let (velocity, advected, dye, next_dye) =
-        (zeros(2, SIZE)?, zeros(2, SIZE)?, zeros(3, SIZE)?, zeros(3, SIZE)?);
-    let jets = jets(SIZE, 0.0).map(|Jet { centre, radius, velocity, dye }| {
-        [centre.x, centre.y, velocity.x, velocity.y, dye.x, dye.y, dye.z, radius]
-    });
-    let jets = twin.upload(jets.as_flattened())?;
-    let grids =
-        (0..3 * SIZE.ilog2()).map(|n| zeros(1, SIZE >> (n / 3))).collect::<Result<Vec<_>>>()?;
-    let levels: Vec<Level> =
-        grids.as_chunks().0.iter().map(|it| it.each_ref().map(|it| it.address())).collect();
+fn state(velocity: &Buffer<Vec2>, dye: &Buffer<Vec3>) -> Result<Vec<f32>> {
+    let velocity = velocity.to_vec()?.into_iter().flat_map(|it| it.to_array());
+    Ok(velocity.chain(dye.to_vec()?.iter().flat_map(Vec3::to_array)).collect())
+}
 
-    let step = |threads| {
-        let ((grid, block), [wanted, pressure, _]) = (cover([SIZE, SIZE, 1], threads), levels[0]);
-        let [j, v, a, d, n] = [&jets, &velocity, &advected, &dye, &next_dye].map(|it| it.address());
-        twin.kernel("advect")?.launch(grid, block, [&j, &v, &d, &a, &n, &3, &SIZE])?;
-        dye.copy(&next_dye)?;
-        twin.kernel("divergence")?.launch(grid, block, [&a, &wanted, &SIZE])?;
-        (0..CYCLES).try_for_each(|_| cycle(&twin, &levels, SIZE, threads))?;
-        twin.kernel("project")?.launch(grid, block, [&pressure, &a, &v, &SIZE])
-    };
-    let graphs = THREADS.map(|threads| twin.capture(|| (0..STEPS).try_for_each(|_| step(threads))));
-    let graphs: Vec<_> = graphs.into_iter().collect::<Result<_>>()?;
-    let peer = |choice: usize| {
-        let time = queued(REPLAYS, || graphs[choice].launch(), || twin.synchronize())?;
-        anyhow::Ok((time, velocity.to_vec()?, dye.to_vec()?))
-    };
+/// A jet as the twin lays it out.
+fn numbers(Jet { centre, radius, velocity, dye }: Jet) -> [f32; 8] {
+    [centre.x, centre.y, velocity.x, velocity.y, dye.x, dye.y, dye.z, radius]
+}
 
-    // The flow is chaotic, so the sides are compared early, after each of the twin's graphs.
-    for choice in [0, 1] {
-        let (ours, peer) = (ours()?, peer(choice)?);
-        agree(
-            "velocities",
-            &Vec::from_iter(ours.1.iter().flat_map(Vec2::to_array)),
-            &peer.1,
-            1e-3,
-        )?;
-        agree("dyes", &Vec::from_iter(ours.2.iter().flat_map(Vec3::to_array)), &peer.2, 1e-3)?;
-    }
-    let times = interleaved(15, || Ok(ours()?.0), || better(|choice| Ok(peer(choice)?.0)))?;
-    let theirs: Vec<_> = velocity.to_vec()?.chunks(2).map(Vec2::from_slice).collect();
-    let left = [ours()?.1, theirs].map(|velocity| rms_divergence(&velocity));
-    ensure!(left.iter().all(|&it| it < 1e-3), "the sides' divergences are {left:?}");
-    Ok(times.map(|time| time / f64::from(STEPS)))
+struct Memory {
+    velocity: u64,
+    advected: u64,
+    dyes: [u64; 2],
+    levels: Vec<Level>,
+}
+
+fn step(twin: &Twin, memory: &Memory, jets: u64, number: u32, threads: u32) -> Result<()> {
+    let Memory { velocity, advected, dyes, levels } = memory;
+    let ((grid, block), [wanted, pressure, _]) = (cover([SIZE, SIZE, 1], threads), levels[0]);
+    let [dye, next] = [number, number + 1].map(|it| dyes[it as usize % 2]);
+    twin.kernel("advect")?.launch(
+        grid,
+        block,
+        [&jets, velocity, &dye, advected, &next, &3, &SIZE],
+    )?;
+    twin.kernel("divergence")?.launch(grid, block, [advected, &wanted, &SIZE])?;
+    (0..CYCLES).try_for_each(|_| cycle(twin, levels, SIZE, threads))?;
+    twin.kernel("project")?.launch(grid, block, [&pressure, advected, velocity, &SIZE])
 }
 
 /// The addresses of what is wanted, the pressure and the scratch.

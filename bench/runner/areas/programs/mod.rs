@@ -15,7 +15,7 @@ pub mod trace;
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
-use shape::{THREADS, better, cover};
+use shape::{THREADS, address, better, cover};
 use warpscope::prelude::*;
 
 use super::{printer, stream};

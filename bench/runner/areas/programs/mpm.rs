@@ -41,7 +41,8 @@ macro_rules! ours {
                     solver.advance(&stream)?;
                 }
                 let start = solver.particles.to_vec()?;
-                against_twin(maths, physics, &start, || {
+                let shared = [address(&stream, &mut solver.cells)?, address(&stream, &mut solver.velocities)?];
+                against_twin(maths, physics, &start, shared, || {
                     solver.particles.copy_from(&start)?;
                     let time = queued(1, || solver.advance(&stream), || Ok(stream.synchronize()?))?;
                     Ok((time, solver.particles.to_vec()?))
@@ -58,6 +59,7 @@ fn against_twin<V: Vector>(
     maths: Maths,
     Physics { grid, dt, gravity, stiffness }: Physics,
     start: &[Particle<V>],
+    [cells, velocities]: [u64; 2],
     mut ours: impl FnMut() -> Result<(f64, Vec<Particle<V>>)>,
 ) -> Result<[f64; 2]> {
     let twin = maths.twin(&format!("#define AXES {}\n{}", V::AXES, with_vectors!("mpm.cu")))?;
@@ -65,13 +67,10 @@ fn against_twin<V: Vector>(
     let (p2g, update_grid, g2p) = (p2g?, update_grid?, g2p?);
     let (count, start) = (start.len() as u32, numbers(start));
     let size = [grid, grid, if V::AXES == 3 { grid } else { 1 }];
-    let zeros = |each| twin.upload(&vec![0.0_f32; each * size.iter().product::<u32>() as usize]);
-    let (particles, cells, velocities) =
-        (twin.upload(&start)?, zeros(V::AXES + 1)?, zeros(V::AXES)?);
+    let particles = twin.upload(&start)?;
 
     let step = |threads| {
-        let [particles, cells, velocities] =
-            [&particles, &cells, &velocities].map(|it| it.address());
+        let particles = particles.address();
         let ((rows, row), (tiles, tile)) = (cover([count, 1, 1], threads), cover(size, threads));
         p2g.launch(rows, row, [&grid, &dt, &stiffness, &particles, &cells, &count])?;
         update_grid.launch(tiles, tile, [&grid, &dt, &gravity, &cells, &velocities])?;
