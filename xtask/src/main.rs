@@ -1,9 +1,10 @@
-//! The project commands: `cargo xtask demo`, `test` and `bundle`.
+//! The project commands: `cargo xtask demo`, `test`, `bundle` and `rebuild`.
 
 mod assemble;
 mod bundle;
 mod demo;
 mod process;
+mod rebuild;
 mod test;
 mod tools;
 
@@ -15,6 +16,7 @@ usage: cargo xtask COMMAND
   demo [ARGS]     path-trace a scene and print one pixel's bounces; ARGS go to `gallery trace`
   test [STEPS]    run every check, or only these: fmt clippy doc test ptx gpu-clippy outside
   bundle          build target/bundle/ for a GPU host that has CUDA and no Rust
+  rebuild         time a build after a one-line edit of a kernel, beside nvcc's; it needs nvcc
 
 Each installs what it lacks, without root.";
 
@@ -25,6 +27,7 @@ fn main() -> ExitCode {
         ["demo", ref rest @ ..] => demo::run(rest),
         ["test", ref steps @ ..] => test::run(steps),
         ["bundle"] => bundle::run(),
+        ["rebuild"] => rebuild::run(),
         ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

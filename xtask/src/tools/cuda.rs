@@ -1,4 +1,4 @@
-//! The two parts of CUDA that the commands use: the PTX assembler, and a libcuda to link.
+//! The parts of CUDA that the commands use: the PTX assembler, nvcc, and a libcuda to link.
 
 use std::env;
 use std::fs;
@@ -17,6 +17,11 @@ pub fn ptxas() -> Result<PathBuf> {
         Some(ptxas) => Ok(ptxas),
         None => from_conda("cuda-nvcc-tools", "bin/ptxas").context("cannot install ptxas"),
     }
+}
+
+pub fn nvcc() -> Result<PathBuf> {
+    let found = find_on_path("nvcc").or_else(|| in_toolkit("bin/nvcc"));
+    found.context("nvcc, from the CUDA toolkit, is not on PATH")
 }
 
 /// What cust needs to be linked and loaded.

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-pub use cuda::{Libcuda, ptxas};
+pub use cuda::{Libcuda, nvcc, ptxas};
 pub use rust_src::ensure_rust_src;
 
 /// The browser that the page's tests will find. Installing one takes root.
