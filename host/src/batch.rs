@@ -130,7 +130,7 @@ impl Batch {
             crate::interop::check(call.kernel, size, &*self.device.backend)?;
         }
         self.note(&call.buffers, format_args!("kernel `{}`", call.kernel.name()))?;
-        self.needs_host |= matches!(count, Some(Count::Host(_)));
+        self.needs_host |= matches!(count, Some(Count::Host { .. }));
         let raw = frozen(&call.raw);
         // SAFETY: its storages are marked as aliased, and a replay takes the turn at them and
         // refuses those whose owners are gone.

@@ -13,11 +13,11 @@ pub(crate) struct Dispatch<'a> {
     pub count: Option<Count>,
 }
 
-/// The address of a `u32` that limits a dispatch's width, by who reads it.
+/// The address of the `u32`s that limit a dispatch's size, by who reads them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Count {
     Threads(u64),
-    Host(u64),
+    Host { address: u64, axes: usize },
 }
 
 impl<'a> Dispatch<'a> {
@@ -43,22 +43,23 @@ impl<'a> Dispatch<'a> {
         call: Call<'a>,
     ) -> Result<Self> {
         let Self { mut call, size, .. } = Self::threads(most, call)?;
-        if count.len() != 1 || size[1..] != [1; 2] {
+        if !(1..=3).contains(&count.len()) {
             return Err(Error::invalid(format!(
-                "an indirect dispatch of kernel `{}` takes a buffer of 1 element and a limit along \
-                 one axis, and was given {} and {size:?}",
+                "an indirect dispatch of kernel `{}` takes a count for each of 1 to 3 axes, and was \
+                 given a buffer of {}",
                 call.kernel.name(),
                 count.len(),
             )));
         }
         call.buffers.push(Binding { in_slot: false, ..Binding::new(count, false) });
-        let reads_count = device.backend.is_gpu() && call.shared_bytes == 0;
+        let is_linear = count.len() == 1 && size[1..] == [1; 2];
+        let reads_count = is_linear && device.backend.is_gpu() && call.shared_bytes == 0;
         let count = match reads_count.then(|| call.kernel.indirect()).flatten() {
             Some(kernel) => {
                 call.kernel = kernel;
                 Count::Threads(count.address)
             }
-            None => Count::Host(count.address),
+            None => Count::Host { address: count.address, axes: count.len() },
         };
         Ok(Self { call, size, count: Some(count) })
     }
@@ -75,12 +76,12 @@ impl<'a> Dispatch<'a> {
 }
 
 impl Stream {
-    /// Queues a kernel, to run in as many threads along x as `count`'s one element says when the
-    /// stream gets there, but in no more than `most`.
+    /// Queues a kernel, to run in as many threads as `count` says when the stream gets there, but
+    /// in no more than `most`. Its elements are for x, y and z, and an axis without one runs whole.
     ///
     /// A GPU starts `most` threads, of which the surplus end at once, and the host does not wait.
-    /// On the CPU, and for a kernel whose threads cooperate or that is foreign, the host waits
-    /// for the stream and reads the count.
+    /// On the CPU, along several axes, and for a kernel whose threads cooperate or that is foreign,
+    /// the host waits for the stream and reads the count.
     pub fn dispatch_indirect(
         &self,
         count: &Buffer<u32>,

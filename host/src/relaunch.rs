@@ -44,7 +44,7 @@ impl Stream {
         for dispatch in dispatches(&batch.commands).skip(batch.grids.len()) {
             // A count that the host reads may yet make a wrong size right.
             let runs =
-                !dispatch.size.contains(&0) && !matches!(dispatch.count, Some(Count::Host(_)));
+                !dispatch.size.contains(&0) && !matches!(dispatch.count, Some(Count::Host { .. }));
             let prepared = runs.then(|| state.prepare(&timeline.device, dispatch)).transpose()?;
             batch.grids.push(prepared.map(|(.., grid)| grid));
         }

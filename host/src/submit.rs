@@ -87,14 +87,15 @@ impl Timeline {
         mut dispatch: Dispatch<'_>,
         before: impl FnOnce(&Dispatch<'_>, u64, Grid) -> Result<()>,
     ) -> Result<()> {
-        if let Some(Count::Host(address)) = dispatch.count {
+        if let Some(Count::Host { address, axes }) = dispatch.count {
             self.acquire(&dispatch.call.buffers)?;
             self.wait_on(&state.port)?;
-            let mut count = 0u32;
-            let step = Transfer::linear(Place::device(address), Place::host(&raw mut count), 4);
+            let mut counts = [u32::MAX; 3];
+            let step =
+                Transfer::linear(Place::device(address), Place::host(&raw mut counts), 4 * axes);
             // SAFETY: the count is among the call's read-only buffers, whose writers have ended.
             unsafe { self.device.backend.transfer(step.as_slice()) }?;
-            dispatch.size[0] = dispatch.size[0].min(count);
+            dispatch.size = [0, 1, 2].map(|axis| dispatch.size[axis].min(counts[axis]));
         }
         crate::interop::check(dispatch.call.kernel, dispatch.size, &*self.device.backend)?;
         if dispatch.size.contains(&0) {

@@ -20,7 +20,7 @@ fn saxpy(device: &Device) -> Outcome {
 }
 
 /// Each cell of the size holds its own id and one visit, and the cells after it are untouched.
-fn assert_visited(cells: &[(UVec3, u32)], [w, h, d]: [u32; 3]) {
+pub fn assert_visited(cells: &[(UVec3, u32)], [w, h, d]: [u32; 3]) {
     let ids = (0..w * h * d).map(|i| (uvec3(i % w, i / w % h, i / w / h), 1));
     let expected = ids.chain(std::iter::repeat((UVec3::ZERO, 0))).take(cells.len());
     assert!(cells.iter().copied().eq(expected), "in a dispatch of {w} by {h} by {d}");

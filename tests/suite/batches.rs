@@ -1,9 +1,10 @@
 //! Batches, and dispatches whose size comes from a buffer.
 
 use warpscope::prelude::*;
-use warpscope_tests::arguments::{Shape, copy, slow_increment, tear};
+use warpscope_tests::arguments::{Shape, copy, slow_increment, tear, visit};
 use warpscope_tests::batches as kernels;
 
+use crate::arguments::assert_visited;
 use crate::harness::{Outcome, another, assert_refused, cases};
 
 cases! {
@@ -12,7 +13,7 @@ cases! {
         replays_are_ordered_with_other_streams, another_thread_sees_whole_replays,
         torn_values_are_repaired_inside_a_batch, a_wrong_batch_runs_nothing,
         a_count_in_a_buffer_sets_the_size, a_batch_reads_its_count_at_each_replay,
-        a_cooperating_kernel_takes_whole_blocks;
+        counts_can_set_several_axes, a_cooperating_kernel_takes_whole_blocks;
 }
 
 fn a_batch_replays_its_commands(device: &Device) -> Outcome {
@@ -169,17 +170,23 @@ fn a_count_in_a_buffer_sets_the_size(device: &Device) -> Outcome {
         let wrong = (0..).zip(seen.to_vec()?).find(|&(i, it)| it != [size(i); 2]);
         assert_eq!(wrong, None, "with a count of {wanted}");
     }
-    let (one, two) = (device.buffer_from(&[1])?, device.buffer(2)?);
-    assert_refused(
-        stream.dispatch_indirect(&two, 8, kernels::tell(&one)),
-        "was given 2 and [8, 1, 1]",
-    );
-    assert_refused(
-        stream.dispatch_indirect(&one, [8, 2], kernels::tell(&one)),
-        "was given 1 and [8, 2, 1]",
-    );
+    let one = device.buffer_from(&[1])?;
+    for len in [0, 4] {
+        let refused = stream.dispatch_indirect(&device.buffer(len)?, 8, kernels::tell(&one));
+        assert_refused(refused, &format!("was given a buffer of {len}"));
+    }
     let records = stream.capture(|| stream.dispatch_indirect(&one, 64, kernels::tell(&one)))?;
     assert_eq!(numbered(&records), ["6: 1"]);
+    Ok(())
+}
+
+fn counts_can_set_several_axes(device: &Device) -> Outcome {
+    for (counts, expected) in [(&[3][..], [3, 4, 2]), (&[9, 3], [5, 3, 2]), (&[2, 9, 1], [2, 4, 1])]
+    {
+        let (counts, mut cells) = (device.buffer_from(counts)?, device.buffer(40)?);
+        device.stream()?.dispatch_indirect(&counts, [5, 4, 2], visit(&mut cells))?;
+        assert_visited(&cells.to_vec()?, expected);
+    }
     Ok(())
 }
 
