@@ -55,6 +55,14 @@ impl fmt::Display for Number {
     }
 }
 
+/// The name of a print's argument. A struct that is written out in the print goes by its type's.
+pub fn short_name<'a>(expression: &'a str, value: &Data) -> &'a str {
+    match (value, expression.split_once('{')) {
+        (Data::Struct(it), Some((head, _))) if head.trim_end() == it.name() => head.trim_end(),
+        _ => expression,
+    }
+}
+
 /// A `T` for each name that the records of one call site have had.
 #[derive(Default)]
 pub struct Columns<T> {
@@ -69,7 +77,7 @@ impl<T: Default> Columns<T> {
         self.next = 0;
         for (name, value) in record.values() {
             self.name.clear();
-            self.name.push_str(name);
+            self.name.push_str(short_name(name, &value));
             self.walk(&value, &mut visit);
         }
     }

@@ -2,7 +2,7 @@
 
 use warpscope_printer::{Data, Record};
 
-use crate::numbers::Number;
+use crate::numbers::{Number, short_name};
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Tolerance {
@@ -41,7 +41,7 @@ impl Comparer {
                 (None, None) => return None,
                 (Some((name, a)), Some((_, b))) => {
                     if let Some((path, how)) = self.values(&a, &b) {
-                        return Some(format!("`{name}{path}` {how}."));
+                        return Some(format!("`{}{path}` {how}.", short_name(name, &a)));
                     }
                 }
                 _ => return Some("One record's values cannot be read.".into()),

@@ -83,3 +83,8 @@ pub fn shade(odd: f32) {
         _ => watch!(depth = (y * 64 + x) as f32),
     }
 }
+
+#[kernel]
+pub fn literal() {
+    info!("{:?}", Particle { pos: Vec3::ZERO, hit: None });
+}

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::kernels;
 use crate::support::{Folder, assert_holds, cases};
 
-cases! { each_number_of_each_call_site_is_summarised }
+cases! { each_number_of_each_call_site_is_summarised, a_struct_literal_goes_by_its_type }
 
 fn each_number_of_each_call_site_is_summarised() -> Result<()> {
     let folder = Folder::new()?;
@@ -36,5 +36,13 @@ fn each_number_of_each_call_site_is_summarised() -> Result<()> {
         "finite": 4, "nan": 0, "infinite": 0, "first_not_finite": null,
     });
     assert_eq!(line["values"][3], expected);
+    Ok(())
+}
+
+fn a_struct_literal_goes_by_its_type() -> Result<()> {
+    let folder = Folder::new()?;
+    folder.capture("run", |stream| stream.dispatch(1, kernels::literal()))?;
+    let line: Value = folder.run("stats run --format json", 0).out.parse()?;
+    assert_eq!(line["values"][0]["name"], "Particle.pos.x");
     Ok(())
 }

@@ -160,6 +160,7 @@ impl Screen {
         self.file.save(picture)?;
         let (path, UVec2 { x, y }, unit) = (self.file.path(), picture.size(), self.bar.message());
         let Self { begun, device, .. } = &self;
+        let unit = unit.strip_suffix('s').filter(|_| *begun == 1).unwrap_or(&unit);
         eprintln!("{}: {x}×{y}, {begun} {unit}, {about}, {time:.2?} on {device}", path.display());
         while self.window.as_ref().is_some_and(Window::is_open) {
             self.refresh(picture)?;
