@@ -1,12 +1,10 @@
 //! `cargo xtask bundle`: the suite, gallery, benchmarks and command, for a GPU host without Rust.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
 
-use crate::process::{Run, cargo, target_dir, workspace};
+use crate::process::{Run, cargo, executable, target_dir, workspace};
 use crate::tools::{self, Libcuda};
 
 const PROGRAMS: [&str; 4] = ["suite", "gallery", "bench", "warpscope"];
@@ -39,9 +37,4 @@ pub fn run() -> Result<()> {
     ensure!(bytes < MAX_BYTES, "{size}, and must stay under {}", MAX_BYTES / MIB);
     eprintln!("{size}; copy it to the GPU host and start `./run test` there");
     Ok(())
-}
-
-fn executable<'a>(messages: &'a [Value], name: &str) -> Option<&'a Path> {
-    let mut named = messages.iter().filter(|message| message["target"]["name"] == name);
-    named.find_map(|message| message["executable"].as_str()).map(Path::new)
 }

@@ -7,6 +7,7 @@ mod process;
 mod rebuild;
 mod test;
 mod tools;
+mod tutorial;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,7 @@ const USAGE: &str = "\
 usage: cargo xtask COMMAND
 
   demo [ARGS]     path-trace a scene and print one pixel's bounces; ARGS go to `gallery trace`
-  test [STEPS]    run every check, or only these: fmt clippy doc test ptx gpu-clippy outside
+  test [STEPS]    run every check, or only these: fmt clippy doc test tutorial ptx gpu-clippy outside
   bundle          build target/bundle/ for a GPU host that has CUDA and no Rust
   rebuild         time a build after a one-line edit of a kernel, beside nvcc's; it needs nvcc
 

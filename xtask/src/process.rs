@@ -29,6 +29,14 @@ pub fn find_on_path(program: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(&name)).find(|path| path.is_file())
 }
 
+/// The program of this name among a build's messages, and not the unit tests of its crate.
+pub fn executable<'a>(messages: &'a [Value], name: &str) -> Option<&'a Path> {
+    let is_unit_tests =
+        |it: &Value| it["profile"]["test"] == true && it["target"]["kind"][0] != "test";
+    let mut named = messages.iter().filter(|it| it["target"]["name"] == name && !is_unit_tests(it));
+    named.find_map(|message| message["executable"].as_str()).map(Path::new)
+}
+
 /// Ways to run a command for which an exit status other than 0 is an error.
 pub trait Run {
     /// Shows the command and lets it write to the terminal.

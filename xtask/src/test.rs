@@ -8,9 +8,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::assemble;
-use crate::process::{Run, cargo};
+use crate::process::{Run, cargo, executable};
 use crate::tools::{self, Libcuda};
+use crate::{assemble, tutorial};
 
 type Step = fn(&Checks) -> Result<()>;
 
@@ -19,6 +19,7 @@ const STEPS: &[(&str, Step)] = &[
     ("clippy", Checks::clippy),
     ("doc", Checks::doc),
     ("test", Checks::test),
+    ("tutorial", Checks::tutorial),
     ("ptx", Checks::assemble),
     ("gpu-clippy", Checks::gpu_clippy),
     ("outside", Checks::outside),
@@ -36,6 +37,7 @@ pub fn run(chosen: &[&str]) -> Result<()> {
     let checks = Checks {
         libcuda: optional(Libcuda::driver_or_stub(), "the `cuda` feature", &mut summary)?,
         ptxas: optional(tools::ptxas(), "assembling the kernels", &mut summary)?,
+        gdb: optional(tools::gdb(), "replays in a debugger", &mut summary)?,
     };
     optional(tools::chromium(), "the tests of `warpscope view`'s page", &mut summary)?;
 
@@ -76,6 +78,7 @@ fn optional<T>(tool: Result<T>, purpose: &str, summary: &mut Vec<String>) -> Res
 struct Checks {
     libcuda: Option<Libcuda>,
     ptxas: Option<PathBuf>,
+    gdb: Option<PathBuf>,
 }
 
 impl Checks {
@@ -103,6 +106,13 @@ impl Checks {
 
     fn test(&self) -> Result<()> {
         self.with_cuda("test --workspace --no-fail-fast")?.run()
+    }
+
+    fn tutorial(&self) -> Result<()> {
+        let messages = self.test_build()?;
+        let gallery = executable(&messages, "gallery").context("cargo built no gallery")?;
+        let libraries = self.libcuda.as_ref().and_then(Libcuda::stub_folder);
+        tutorial::run(&gallery.with_file_name(""), libraries.as_deref(), self.gdb.is_some())
     }
 
     fn assemble(&self) -> Result<()> {
@@ -139,10 +149,14 @@ impl Checks {
         Ok(command)
     }
 
+    fn test_build(&self) -> Result<Vec<Value>> {
+        self.with_cuda("test --workspace --no-run --quiet")?.messages()
+    }
+
     /// Asks the test build, so that no PTX of an older build in the target folder is picked up.
     fn kernel_crates(&self) -> Result<Vec<KernelCrate>> {
-        let messages = self.with_cuda("test --workspace --no-run --quiet")?.messages()?;
-        let found: Vec<_> = messages.iter().filter_map(KernelCrate::from_message).collect();
+        let found: Vec<_> =
+            self.test_build()?.iter().filter_map(KernelCrate::from_message).collect();
         ensure!(!found.is_empty(), "no build script of the workspace compiled kernels");
         Ok(found)
     }

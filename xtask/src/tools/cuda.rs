@@ -59,11 +59,16 @@ impl Libcuda {
         Ok(Self { dir, is_stub: true })
     }
 
+    /// Where a program must look for the library, unless the system knows.
+    pub fn stub_folder(&self) -> Option<PathBuf> {
+        self.is_stub.then(|| self.dir.join("lib64"))
+    }
+
     /// Turns on the `cuda` feature in a cargo command, and lets what it builds link and start.
     pub fn enable(&self, cargo: &mut Command) -> Result<()> {
         cargo.arg("--features=cuda").env("CUDA_LIBRARY_PATH", &self.dir);
-        if self.is_stub {
-            let paths = library_path().into_iter().chain([self.dir.join("lib64")]);
+        if let Some(stub) = self.stub_folder() {
+            let paths = library_path().into_iter().chain([stub]);
             cargo.env("LD_LIBRARY_PATH", env::join_paths(paths)?);
         }
         Ok(())

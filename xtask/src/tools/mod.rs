@@ -21,6 +21,11 @@ pub fn chromium() -> Result<PathBuf> {
         .context("install your system's package `chromium`, or name the program in CHROMIUM")
 }
 
+/// Installing it takes root too.
+pub fn gdb() -> Result<PathBuf> {
+    crate::process::find_on_path("gdb").context("install your system's package `gdb`")
+}
+
 /// The user's cache folder, in which warpscope-builder also looks for rust-src.
 fn cache() -> Result<PathBuf> {
     let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|dir| dir.is_absolute());
