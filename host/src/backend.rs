@@ -9,7 +9,7 @@ use std::time::Duration;
 use warpscope_device::__private::Form;
 use warpscope_printer::__private::wire::Context;
 use warpscope_printer::__private::{Plan, Site};
-use warpscope_ptx::Piece;
+use warpscope_ptx::{Filter, Piece};
 
 use crate::call::Call;
 use crate::image::{Shape, Texels};
@@ -65,7 +65,7 @@ pub(crate) trait Backend: Any + Interop + Send + Sync {
 
     fn allocate_texels(&self, shape: Shape) -> Result<Box<dyn Texels>>;
 
-    fn load(&self, kernel: &'static Kernel) -> Result<Program>;
+    fn load(&self, kernel: &'static Kernel, filters: Filters) -> Result<Program>;
 }
 
 /// Its operations are complete when they return. Callers keep them apart from kernels that use it.
@@ -196,8 +196,8 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
-    /// The same for a form of it without its prints, if it has one.
-    pub silent: Option<usize>,
+    /// The only filter that it can run under, if that is compiled in.
+    pub filter: Option<Filter>,
     /// How its parameters are packed. Those of a foreign kernel are not.
     pub packing: Arc<[Piece]>,
     /// Its prints, if the back end knows them in advance.
@@ -208,12 +208,12 @@ pub(crate) struct Program {
     pub shared_limit: usize,
 }
 
-impl Program {
-    /// The form that runs a dispatch.
-    #[inline]
-    pub fn handle_for(&self, context: &Context) -> usize {
-        self.silent.filter(|_| context.sites == 0).unwrap_or(self.handle)
-    }
+/// The printers that a program must serve.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Filters {
+    /// It may have the default levels compiled in.
+    Default,
+    Any,
 }
 
 pub(crate) struct Launch<'a> {

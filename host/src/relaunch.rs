@@ -118,7 +118,7 @@ unsafe fn launch_graph(
                 nodes.push(Node::Launch {
                     call: &dispatch.call,
                     raw,
-                    function: program.handle_for(&context),
+                    function: program.handle,
                     packing: program.packing.clone(),
                     context,
                     grid,

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use warpscope_printer::__private::{Plan, in_sink, lock};
 use warpscope_printer::{Label, Panic, Printer};
 
-use crate::backend::{Program, Queue};
+use crate::backend::{Filters, Program, Queue};
 use crate::dispatch::Dispatch;
 use crate::kernel::Kernel;
 use crate::port::Port;
@@ -81,12 +81,15 @@ impl State {
         let (program, plan) = match &mut self.prepared[number] {
             Some(known) => known,
             unknown => {
-                let program = device.backend.load(kernel)?;
+                let mut program = device.backend.load(kernel, Filters::Default)?;
                 let plan = self.port.outlet.printer().plan(
                     kernel.signature.module,
                     kernel.name(),
                     program.sites.as_deref(),
                 );
+                if program.filter.is_some_and(|filter| !plan.is_always(filter)) {
+                    program = device.backend.load(kernel, Filters::Any)?;
+                }
                 unknown.insert((program, plan))
             }
         };

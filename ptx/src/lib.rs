@@ -64,7 +64,11 @@ pub use link::{LinkError, Linked, link};
 pub use module::{Kernel, Module};
 #[cfg(not(target_os = "cuda"))]
 pub use pack::{MOST_PACKED_BYTES, Piece};
+#[cfg(not(target_os = "cuda"))]
+pub use tune::Filter;
 
+/// The byte offset, in the hidden parameter, of the 32-bit seed that goes with the mask.
+pub const SEED_OFFSET: usize = 20;
 /// The byte offset, in the hidden parameter, of the 64-bit mask of call sites that may print.
 pub const SITE_MASK_OFFSET: usize = 24;
 /// The byte offset, in the hidden parameter, of the three 32-bit axes of the dispatch's size.

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::item::{Item, words};
-use crate::{Kernel, Module, SITE_MASK_OFFSET, SIZE_OFFSET, SURE_WIDTH_OFFSET};
+use crate::{Kernel, Module, SEED_OFFSET, SITE_MASK_OFFSET, SIZE_OFFSET, SURE_WIDTH_OFFSET};
 
 /// The most bytes of a packed parameter, which is CUDA's limit for all parameters.
 pub const MOST_PACKED_BYTES: usize = 4096;
@@ -144,7 +144,6 @@ impl Layout {
 
 /// First the test that a thread is wanted, then the arguments, and last what only a print needs.
 fn rank(read: &Read, has_sure_width: bool) -> u8 {
-    const SEED_OFFSET: usize = SITE_MASK_OFFSET - 4;
     let is_size = (SIZE_OFFSET..SIZE_OFFSET + 12).contains(&read.offset);
     match (read.parameter, read.offset) {
         (1.., _) => 1,

@@ -2,13 +2,13 @@
 //!
 //! A kernel is given the registers of the hungriest function that it can reach, and registers
 //! limit how many threads run at once. The loader compiles [`Module::bare`] to learn what the
-//! kernel needs for its own work, then loads [`Module::capped`]. Where it can, it compiles
-//! [`Module::silent`] for the first, and keeps it.
+//! kernel needs for its own work, then loads [`Module::capped`]. Where it can, it first
+//! fixes the filter with [`Module::filtered`], so that the prints which are off leave no code.
 
 use crate::item::{Item, Kind, array_length};
 use crate::link::is_state;
 use crate::module::{Items, Kernel, Module};
-use crate::{SITE_MASK_OFFSET, context};
+use crate::{SEED_OFFSET, SITE_MASK_OFFSET, context};
 
 /// Room for the registers that a function saves or spills, beyond its declared locals.
 const FRAME_ALLOWANCE: usize = 128;
@@ -17,18 +17,29 @@ const MAX_STACK: usize = 6 << 10;
 /// What a ray's search leaves in the PTX.
 const PREFERS_OCCUPANCY: &str = "// warpscope.prefers_occupancy";
 
-/// An item's text with no call site let through. The mask is still read, so parameters pack alike.
-fn without_prints(item: &Item) -> String {
+/// The call sites that may print, as the hidden parameter gives them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Filter {
+    /// The multiplier that gives each class of sites its bit.
+    pub seed: u32,
+    /// The bits of the classes that may print.
+    pub sites: u64,
+}
+
+/// An item's text with a constant for a field of the hidden parameter, in place of any before.
+/// The field is still read, so parameters pack alike.
+fn with_constant(item: &Item, offset: usize, value: u64) -> String {
     let source = match item.kind {
         Kind::Entry => context::parameter(item),
         _ => context::SYMBOL.into(),
     };
-    let mask = format!(", [{source}+{SITE_MASK_OFFSET}];\n");
-    let silence = |line: &str| match line.strip_suffix(&mask).and_then(|it| it.split_once(' ')) {
-        Some((_, register)) => format!("{line}\tmov.u64 {register}, 0;\n"),
-        None => line.into(),
+    let field = format!(", [{source}+{offset}];");
+    let set = |line: &str| {
+        let (load, _) = line.split_once(&field).filter(|_| line.trim_start().starts_with("ld."))?;
+        let (ty, register) = load.rsplit_once('.')?.1.split_once(' ')?;
+        Some(format!("{load}{field} mov.{ty} {register}, {value:#x};\n"))
     };
-    item.text.split_inclusive('\n').map(silence).collect()
+    item.text.split_inclusive('\n').map(|line| set(line).unwrap_or_else(|| line.into())).collect()
 }
 
 impl Module {
@@ -61,21 +72,21 @@ impl Module {
             for at in Vec::from_iter(panics.map(|call| call.at)).into_iter().rev() {
                 item.text.replace_range(crate::inline::sequence(&item.text, at), "\texit;");
             }
-            without_prints(&item)
+            with_constant(&item, SITE_MASK_OFFSET, 0)
         };
         Some(self.edited(kernels, edit)?.write_kernels(kernels))
     }
 
-    /// The same, if it can also run the dispatches that print nothing, with the same
-    /// [packing](Self::packing): no panic is a call, and there is no variable to keep equal.
-    pub fn silent(&self, kernels: &[Kernel]) -> Option<String> {
-        let stands_alone = |item: &Item| {
-            let mut callees = item.calls().filter_map(|call| call.callee);
-            !is_state(item) && item.global().is_none() && !callees.any(|it| self.never_returns(it))
-        };
-        let silent =
-            self.items.iter().all(stands_alone).then(|| self.edited(kernels, without_prints));
-        Some(silent??.capped(kernels, |_| None))
+    /// The module for dispatches that have this filter. `None` if it has no prints, is to compile
+    /// quickly, or has a variable that a second module would duplicate.
+    pub fn filtered(&self, kernels: &[Kernel], Filter { seed, sites }: Filter) -> Option<Self> {
+        if self.items.iter().any(|item| is_state(item) || item.global().is_some()) {
+            return None;
+        }
+        self.edited(kernels, |item| {
+            let item = Item { text: with_constant(item, SEED_OFFSET, seed.into()), ..item.clone() };
+            with_constant(&item, SITE_MASK_OFFSET, sites)
+        })
     }
 
     /// The module to run: each kernel has its parameters [packed](Self::packing), and is limited to
@@ -112,5 +123,25 @@ impl Module {
             locals.unwrap_or(0) + FRAME_ALLOWANCE
         });
         frames.sum::<usize>().min(MAX_STACK)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fixed_filter_needs_a_bare_form_only_if_it_prints() {
+        let read = "\tld.param.u64 %rd1, [k_param_0+24];";
+        let module = Module::parse(&format!(".entry k()\n{{\n{read}\n}}\n"));
+        let filtered = |sites| module.filtered(&[], Filter { seed: 1, sites }).unwrap();
+        assert!(filtered(6).items[0].text.contains(&format!("{read} mov.u64 %rd1, 0x6;\n")));
+        assert!(filtered(6).bare(&[]).is_some() && filtered(0).bare(&[]).is_none());
+    }
+
+    #[test]
+    fn a_module_with_a_static_has_one_form() {
+        let ptx = ".visible .global .u32 N;\n.entry k()\n{\nld.param.u64 %rd1, [k_param_0+24];\n}";
+        assert!(Module::parse(ptx).filtered(&[], Filter { seed: 1, sites: 0 }).is_none());
     }
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use warpscope_ptx::Module;
+use warpscope_ptx::{Filter, Module};
 
 use crate::process::{Run, cargo, target_dir, workspace};
 use crate::tools::{self, Libcuda};
@@ -63,12 +63,10 @@ pub fn run() -> Result<()> {
     // The driver does at the first dispatch what ptxas does within nvcc's time.
     let module = Module::parse(&fs::read_to_string(built_ptx(&messages)?)?);
     let kernels = module.kernels()?;
+    // The default filter lets none of this kernel's prints through.
+    let module = module.filtered(&kernels, Filter { seed: 1, sites: 0 }).unwrap_or(module);
     let forms = Vec::from_iter(
-        module
-            .silent(&kernels)
-            .or_else(|| module.bare(&kernels))
-            .into_iter()
-            .chain([module.capped(&kernels, |_| None)]),
+        module.bare(&kernels).into_iter().chain([module.capped(&kernels, |_| None)]),
     );
     measure("ptxas on what the first dispatch compiles", |_| {
         forms.iter().try_for_each(|form| {

@@ -21,7 +21,7 @@ pub use row::{Row, run_row};
 pub(crate) use run::Units;
 use warpscope_device::__private::GlobalValues;
 
-use crate::backend::{Backend, Mapped, Memory, Program, Queue};
+use crate::backend::{Backend, Filters, Mapped, Memory, Program, Queue};
 use crate::image::{Shape, Texels};
 use crate::kernel::Kernel;
 use crate::transfer::Transfer;
@@ -116,10 +116,10 @@ impl Backend for Cpu {
         Ok(Box::new(image::Levels::new(shape)?))
     }
 
-    fn load(&self, _: &'static Kernel) -> Result<Program> {
+    fn load(&self, _: &'static Kernel, _: Filters) -> Result<Program> {
         Ok(Program {
             handle: 0,
-            silent: None,
+            filter: None,
             packing: Default::default(),
             sites: None,
             block_threads: 256,

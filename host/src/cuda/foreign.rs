@@ -1,13 +1,12 @@
 //! Loads PTX from elsewhere, just as it is.
 
-use std::collections::hash_map::Entry::{Occupied, Vacant};
 use std::ffi::c_void;
 use std::sync::Arc;
 
 use warpscope_ptx::foreign::Param;
 
 use super::driver::Context;
-use super::load::{Loader, allow_all_shared};
+use super::load::{Loader, allow_all_shared, or_make};
 use super::module::Compiled;
 use crate::Result;
 use crate::backend::{Bytes, Program};
@@ -20,10 +19,7 @@ impl Loader {
         ptx: &'static str,
         user: &str,
     ) -> Result<&Compiled> {
-        Ok(match self.modules.entry(ptx) {
-            Occupied(known) => known.into_mut(),
-            Vacant(unknown) => unknown.insert(Compiled::new(context, ptx, user)?),
-        })
+        or_make(self.modules.entry(ptx), || Compiled::new(context, ptx, user))
     }
 
     pub fn load_foreign(
@@ -35,7 +31,7 @@ impl Loader {
         let entry = self.foreign(context, ptx, name)?.entry(name)?;
         Ok(Program {
             handle: entry.handle as usize,
-            silent: None,
+            filter: None,
             packing: Arc::default(),
             sites: Some(Vec::new()),
             block_threads: 256,

@@ -142,11 +142,9 @@ impl GpuInterop for Gpu {
             CachePreference::L1 => CU_FUNC_CACHE_PREFER_L1,
             CachePreference::Equal => CU_FUNC_CACHE_PREFER_EQUAL,
         };
-        program.silent.into_iter().chain([program.handle]).try_for_each(|handle| {
-            // SAFETY: the program's modules live as long as the device.
-            unsafe { cu!(cuFuncSetCacheConfig(handle as _, config)) }
-                .check("cannot set a kernel's cache preference")
-        })
+        // SAFETY: the program's module lives as long as the device.
+        unsafe { cu!(cuFuncSetCacheConfig(program.handle as _, config)) }
+            .check("cannot set a kernel's cache preference")
     }
 
     fn variable(&self, ptx: &'static str, name: &str, bytes: usize) -> Result<Box<dyn Memory>> {

@@ -1,15 +1,14 @@
 //! Gets a kernel from its PTX to the GPU: compare the signatures, tune, compile, learn its prints.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::collections::{HashMap, hash_map};
 use std::sync::Arc;
 
-use warpscope_printer::__private::catalog;
+use warpscope_printer::__private::{Plan, catalog};
 use warpscope_ptx as ptx;
 
 use super::driver::{Context, cu, sys};
 use super::module::{Compiled, Entry, reserve_stack};
-use crate::backend::Program;
+use crate::backend::{Filters, Program};
 use crate::kernel::Kernel;
 use crate::{Error, ErrorKind, Result};
 
@@ -28,15 +27,20 @@ const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 pub(super) struct Loader {
     /// By text, since kernels that share a static must share a module.
     pub modules: HashMap<&'static str, Compiled>,
-    /// The same without their prints, for the dispatches that print nothing.
-    silent: HashMap<&'static str, Compiled>,
+    /// The same with a filter compiled in.
+    filtered: HashMap<(&'static str, ptx::Filter), Compiled>,
     /// By kernel number.
-    programs: HashMap<u32, Program>,
+    programs: HashMap<(u32, Filters), Program>,
 }
 
 impl Loader {
-    pub fn load(&mut self, context: &Arc<Context>, kernel: &'static Kernel) -> Result<Program> {
-        if let Some(program) = self.programs.get(&kernel.number()) {
+    pub fn load(
+        &mut self,
+        context: &Arc<Context>,
+        kernel: &'static Kernel,
+        filters: Filters,
+    ) -> Result<Program> {
+        if let Some(program) = self.programs.get(&(kernel.number(), filters)) {
             return Ok(program.clone());
         }
         let name = kernel.name();
@@ -48,18 +52,17 @@ impl Loader {
         let kernels = module.kernels().map_err(|error| refuse(&error))?;
         let own = counterpart(kernel, &kernels).map_err(|why| refuse(&why))?;
         let sites = module.sites(own).into_iter().map(|site| catalog::add_site(&site));
-        let sites = sites.collect::<Result<_, _>>().map_err(|error| refuse(&error))?;
+        let sites = sites.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(&error))?;
 
-        let compiled = match self.modules.entry(text) {
-            Occupied(known) => known.into_mut(),
-            Vacant(unknown) => {
-                let (whole, silent) = compile(context, &module, &kernels, name)?;
-                self.silent.extend(silent.map(|silent| (text, silent)));
-                unknown.insert(whole)
-            }
+        let filter = Plan::default_filter(&sites).filter(|_| filters == Filters::Default);
+        let filtered = filter.and_then(|filter| Some((filter, module.filtered(&kernels, filter)?)));
+        let compiled = match &filtered {
+            Some((filter, module)) => or_make(self.filtered.entry((text, *filter)), || {
+                compile(context, module, &kernels, name)
+            }),
+            None => or_make(self.modules.entry(text), || compile(context, &module, &kernels, name)),
         };
-        let entry = compiled.entry(&own.entry)?;
-        let silent = self.silent.get(text).map(|it| it.entry(&own.entry)).transpose()?;
+        let entry = compiled?.entry(&own.entry)?;
         match module.unforeseen_stack(own) {
             0 => {}
             more => reserve_stack(context, (entry.stack + more).next_multiple_of(1024))?,
@@ -67,23 +70,31 @@ impl Loader {
         // Smaller blocks leave fewer registers unused, and larger ones start sooner.
         let block_threads = if entry.registers <= FREE_REGISTERS { 256 } else { 128 };
         let shared_limit = match module.cooperation(own).sized_at_launch {
-            true => {
-                silent.as_ref().map(|silent| allow_all_shared(context, silent)).transpose()?;
-                allow_all_shared(context, &entry)?
-            }
+            true => allow_all_shared(context, &entry)?,
             false => DEFAULT_SHARED_BYTES,
         };
         let program = Program {
             handle: entry.handle as usize,
-            silent: silent.map(|silent| silent.handle as usize),
+            filter: filtered.map(|(filter, _)| filter),
             packing: module.packing(own).into(),
             sites: Some(sites),
             block_threads,
             shared_limit,
         };
-        self.programs.insert(kernel.number(), program.clone());
+        self.programs.insert((kernel.number(), filters), program.clone());
         Ok(program)
     }
+}
+
+/// The module that is known, or else a new one.
+pub(super) fn or_make<K>(
+    entry: hash_map::Entry<'_, K, Compiled>,
+    make: impl FnOnce() -> Result<Compiled>,
+) -> Result<&Compiled> {
+    Ok(match entry {
+        hash_map::Entry::Occupied(known) => known.into_mut(),
+        hash_map::Entry::Vacant(unknown) => unknown.insert(make()?),
+    })
 }
 
 /// Lets an entry's launches have all the shared memory that a block can, and says how much that is.
@@ -136,17 +147,14 @@ fn counterpart<'a>(kernel: &Kernel, kernels: &'a [ptx::Kernel]) -> Result<&'a pt
 }
 
 /// Compiles a module so that the panics and prints that its kernels can reach cost no occupancy.
-/// The second is its silent form, if it has one.
 fn compile(
     context: &Arc<Context>,
     module: &ptx::Module,
     kernels: &[ptx::Kernel],
     name: &str,
-) -> Result<(Compiled, Option<Compiled>)> {
-    let silent = module.silent(kernels);
-    let (is_silent, bare) = (silent.is_some(), silent.or_else(|| module.bare(kernels)));
+) -> Result<Compiled> {
     // If the driver rejects this, it says why about the real module below.
-    let bare = bare.and_then(|bare| Compiled::new(context, &bare, name).ok());
+    let bare = module.bare(kernels).and_then(|bare| Compiled::new(context, &bare, name).ok());
     let (is_whole, mut fits) = (bare.is_none(), true);
     // The assembler takes a limit as leave to use that many registers, even at the cost of
     // occupancy. So a module with nothing to leave out gets one only if a block would not fit.
@@ -166,10 +174,9 @@ fn compile(
         limits.insert(&kernel.entry, limit);
     }
     if is_whole && fits {
-        return Ok((measured, None));
+        return Ok(measured);
     }
-    let capped = module.capped(kernels, |kernel| limits[&kernel.entry]);
-    Ok((Compiled::new(context, &capped, name)?, (is_silent && fits).then_some(measured)))
+    Compiled::new(context, &module.capped(kernels, |kernel| limits[&kernel.entry]), name)
 }
 
 /// The most registers with which as many warps run as with `needed`, and a block still fits.

@@ -47,7 +47,7 @@ impl Queue for Stream {
     unsafe fn launch(&self, Launch { call, program, context, grid, .. }: Launch<'_>) -> Result<()> {
         self.context.enter()?;
         let ([x, y, z], [w, h, d]) = (grid.blocks, grid.block);
-        let function = program.handle_for(&context) as sys::CUfunction;
+        let function = program.handle as sys::CUfunction;
         // SAFETY: the caller's promise. The loader has compared the entry's signature with the
         // call's, and the driver copies the parameters before it returns.
         parameters::lend(&call, &program.packing, &context, |params| unsafe {

@@ -36,6 +36,7 @@ pub struct Context {
     pub sure_width: u32,
 }
 
+const _: () = assert!(core::mem::offset_of!(Context, seed) == warpscope_ptx::SEED_OFFSET);
 const _: () = assert!(core::mem::offset_of!(Context, sites) == warpscope_ptx::SITE_MASK_OFFSET);
 const _: () = assert!(core::mem::offset_of!(Context, size) == warpscope_ptx::SIZE_OFFSET);
 const _: () =

@@ -17,6 +17,12 @@ pub struct LogFilter {
     pub(crate) watches: Names,
 }
 
+impl Default for LogFilter {
+    fn default() -> Self {
+        Self { default: Some(Level::Info), modules: Vec::new(), watches: Names::NONE }
+    }
+}
+
 impl LogFilter {
     pub(super) fn parse(text: &str) -> Parsed<Self> {
         let expected = "expected one of `off`, `error`, `warn`, `info`, `debug`, `trace`, \
@@ -30,8 +36,7 @@ impl LogFilter {
                 Err(expected)
             }
         };
-        let mut filter =
-            Self { default: Some(Level::Info), modules: Vec::new(), watches: Names::NONE };
+        let mut filter = Self::default();
         for directive in text.split(',').map(str::trim).filter(|part| !part.is_empty()) {
             // A bare word is more likely a misspelt level than a crate.
             let bare_path = directive.contains("::").then_some((directive, "trace"));

@@ -4,6 +4,8 @@ use core::ops::RangeInclusive;
 use std::sync::Arc;
 use std::vec::Vec;
 
+use warpscope_ptx::Filter;
+
 use super::{LogFilter, Settings};
 use crate::decode::Site;
 use crate::level::WATCH;
@@ -48,6 +50,19 @@ impl Plan {
         };
         let log = log.depends_on_names().then(|| log.clone());
         Self { context, dispatches: settings.dispatches.clone(), log }
+    }
+
+    /// The filter of a kernel with these call sites under the default settings, if it leaves any out.
+    pub fn default_filter(sites: &[&Site]) -> Option<Filter> {
+        let log = LogFilter::default();
+        let (seed, mask) = separate(sites, &log);
+        sites.iter().any(|site| !log.allows_site(site)).then_some(Filter { seed, sites: mask })
+    }
+
+    /// Whether every dispatch has this filter.
+    pub fn is_always(&self, Filter { seed, sites }: Filter) -> bool {
+        let is_fixed = self.context.seed == seed && self.dispatches.is_none();
+        self.context.sites == sites && (sites == 0 || is_fixed)
     }
 
     /// The context of a dispatch, with its filter and number filled in.
