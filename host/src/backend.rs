@@ -133,11 +133,12 @@ pub(crate) trait Queue: Any + Send + Sync {
 /// A sequence of work that is cheap to queue again.
 pub(crate) trait Graph: Send + Sync {
     /// Queues `nodes` on a queue of the same device, reusing what it can of the last launch.
+    /// `None` repeats that launch, which must have succeeded.
     ///
     /// # Safety
     /// As for [`Queue::launch`] and [`Queue::transfer`], for each node. The memory of the copies
     /// and fills must also stay allocated until another launch has succeeded or the graph is gone.
-    unsafe fn launch(&mut self, queue: &dyn Queue, nodes: &[Node<'_>]) -> Result<()>;
+    unsafe fn launch(&mut self, queue: &dyn Queue, nodes: Option<&[Node<'_>]>) -> Result<()>;
 }
 
 #[cfg_attr(not(feature = "cuda"), expect(dead_code))]

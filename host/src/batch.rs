@@ -10,6 +10,7 @@ use crate::backend::Graph;
 use crate::call::Binding;
 use crate::copy::Move;
 use crate::dispatch::{Count, Dispatch};
+use crate::relaunch::Launched;
 use crate::size::Grid;
 use crate::storage::Storage;
 use crate::transfer::frozen;
@@ -52,6 +53,7 @@ pub struct Batch {
     pub(crate) commands: Vec<Command>,
     /// Of the dispatches that a replay has checked. An empty one has none, nor one that the host sizes.
     pub(crate) grids: Vec<Option<Grid>>,
+    pub(crate) launched: Option<Launched>,
     /// By the storage's own address.
     pub(crate) uses: BTreeMap<usize, Use>,
     /// The host must act between two commands, so they cannot be a graph.
@@ -79,6 +81,7 @@ impl Device {
             in_graph: Vec::new(),
             commands: Vec::new(),
             grids: Vec::new(),
+            launched: None,
             uses: BTreeMap::new(),
             needs_host: false,
             device: self.shared.clone(),
@@ -121,6 +124,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.commands.clear();
         self.grids.clear();
+        self.launched = None;
         self.uses.clear();
         self.needs_host = false;
     }

@@ -3,8 +3,8 @@
 //! A graph's dispatches carry numbers that count from the stream's `Channel::batch_start`, so
 //! giving each replay new numbers changes no node.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Weak};
 
 use warpscope_printer::__private::lock;
 use warpscope_printer::__private::wire::{Context, IN_BATCH};
@@ -12,11 +12,20 @@ use warpscope_printer::__private::wire::{Context, IN_BATCH};
 use crate::backend::{Graph, Node, bytes_of};
 use crate::batch::Command;
 use crate::dispatch::{Count, Dispatch};
+use crate::port::Port;
 use crate::size::Grid;
 use crate::timeline::{State, Timeline};
 use crate::transfer::Transfer;
 use crate::turn::Turn;
 use crate::{Batch, Error, Result, Stream};
+
+/// What a batch's graph was last given, where the dispatches' numbers did not matter to it.
+pub(crate) struct Launched {
+    /// It stands for the stream and its printer.
+    port: Weak<Port>,
+    commands: usize,
+    prints: bool,
+}
 
 impl Stream {
     /// Queues a batch's commands, as if each were given to this stream now: every dispatch gets a
@@ -70,7 +79,16 @@ impl Stream {
         batch.in_graph.extend(storages().cloned());
         // SAFETY: the storages are alive and ordered, and the turn keeps other threads off them.
         // Recording has refused a buffer that one command both reads and writes.
-        unsafe { launch_graph(timeline, state, &mut **graph, &batch.commands, &batch.grids) }?;
+        unsafe {
+            launch_graph(
+                timeline,
+                state,
+                &mut **graph,
+                &mut batch.launched,
+                &batch.commands,
+                &batch.grids,
+            )
+        }?;
         _replaced = batch.in_graph.drain(..older);
         Ok(())
     }
@@ -83,50 +101,70 @@ fn dispatches(commands: &[Command]) -> impl Iterator<Item = &Dispatch<'static>> 
     })
 }
 
-/// # Safety
-/// As for [`Graph::launch`], as far as the commands' buffers go.
-unsafe fn launch_graph(
+/// The nodes of a replay whose first dispatch has this number, and whether later ones have the same.
+fn nodes<'a>(
     timeline: &Timeline,
     state: &mut State,
-    graph: &mut dyn Graph,
-    commands: &[Command],
+    commands: &'a [Command],
     grids: &[Option<Grid>],
-) -> Result<()> {
-    let step = grids.len() as u64;
-    let first = timeline.device.dispatches.fetch_add(step, SeqCst);
+    first: u64,
+) -> Result<(Vec<Node<'a>>, bool)> {
     let (channel, address) = (state.port.channel_address(), state.port.batch_start_address());
-
     let mut nodes = Vec::with_capacity(commands.len() + 1);
-    nodes.push(Node::Add { address, step });
-    let (mut index, mut prints) = (0, false);
+    nodes.push(Node::Add { address, step: grids.len() as u64 });
+    let (mut grids, mut is_steady) = ((0..).zip(grids), !state.port.outlet.needs_sizes());
     for command in commands {
         match command {
             Command::Move(command) => {
                 nodes.extend(command.steps.iter().copied().map(Node::Transfer))
             }
             Command::Dispatch(dispatch, raw) => {
-                let Some(grid) = grids[index as usize] else {
-                    index += 1;
-                    continue;
-                };
+                let Some((index, &Some(grid))) = grids.next() else { continue };
                 state.port.outlet.announce(first + index, dispatch.size);
                 let (program, plan) = state.load(&timeline.device, dispatch.call.kernel)?;
+                is_steady &= !plan.picks_dispatches();
                 let filtered =
                     Context { dispatch: IN_BATCH | index, ..plan.context(first + index) };
-                let context = dispatch.context(grid, channel, filtered);
-                prints |= context.sites != 0;
                 nodes.push(Node::Launch {
                     call: &dispatch.call,
                     raw,
                     function: program.handle,
                     packing: program.packing.clone(),
-                    context,
+                    context: dispatch.context(grid, channel, filtered),
                     grid,
                 });
-                index += 1;
             }
         }
     }
+    Ok((nodes, is_steady))
+}
+
+/// # Safety
+/// As for [`Graph::launch`], as far as the commands' buffers go. `launched` must be of this graph,
+/// and no command may have been replaced since it was set.
+unsafe fn launch_graph(
+    timeline: &Timeline,
+    state: &mut State,
+    graph: &mut dyn Graph,
+    launched: &mut Option<Launched>,
+    commands: &[Command],
+    grids: &[Option<Grid>],
+) -> Result<()> {
+    let (step, port) = (grids.len() as u64, Arc::downgrade(&state.port));
+    let first = timeline.device.dispatches.fetch_add(step, SeqCst);
+    let address = state.port.batch_start_address();
+    let (nodes, is_steady, prints) = match launched.take() {
+        Some(last) if last.port.ptr_eq(&port) && last.commands == commands.len() => {
+            (None, true, last.prints)
+        }
+        _ => {
+            let (nodes, is_steady) = nodes(timeline, state, commands, grids, first)?;
+            let prints =
+                |it: &Node<'_>| matches!(it, Node::Launch { context, .. } if context.sites != 0);
+            let prints = nodes.iter().any(prints);
+            (Some(nodes), is_steady, prints)
+        }
+    };
 
     // The graph's first node advances the start, which suffices unless other dispatches came between.
     let (wanted, known) = (first.wrapping_sub(step), state.batch_start.take());
@@ -140,7 +178,8 @@ unsafe fn launch_graph(
                 steps.into_iter().try_for_each(|step| queue.transfer(step))?;
             }
         }
-        graph.launch(queue, &nodes)?;
+        graph.launch(queue, nodes.as_deref())?;
+        *launched = is_steady.then_some(Launched { port, commands: commands.len(), prints });
         state.batch_start = Some(first);
         if prints && state.port.outlet.printer().waits_for_ends() {
             queue.signal(state.port.ended_address(), (first + step) as u32)?;

@@ -13,7 +13,7 @@ cases! {
         replays_are_ordered_with_other_streams, another_thread_sees_whole_replays,
         torn_values_are_repaired_inside_a_batch, a_wrong_batch_runs_nothing,
         a_count_in_a_buffer_sets_the_size, a_batch_reads_its_count_at_each_replay,
-        counts_can_set_several_axes, a_cooperating_kernel_takes_whole_blocks;
+        counts_can_set_several_axes, a_replayed_batch_can_grow_and_change_printer, a_cooperating_kernel_takes_whole_blocks;
 }
 
 fn a_batch_replays_its_commands(device: &Device) -> Outcome {
@@ -89,6 +89,20 @@ fn filters_apply_to_each_replay(device: &Device) -> Outcome {
     stream.set_printer(Printer::builder().dispatch("3,7").order(Order::Thread).build()?)?;
     let records = stream.capture(|| (0..5).try_for_each(|_| stream.replay(&mut batch)))?;
     assert_eq!(numbered(&records), ["3: 2", "7: 4"]);
+    Ok(())
+}
+
+fn a_replayed_batch_can_grow_and_change_printer(device: &Device) -> Outcome {
+    let (stream, mut batch, mut count) = (device.stream()?, device.batch(), device.buffer(1)?);
+    let twice = |batch: &mut Batch| stream.replay(batch).and_then(|()| stream.replay(batch));
+    stream.set_printer(Printer::builder().kernel("increase").build()?)?;
+    batch.dispatch(1, kernels::increase(&mut count, 1))?;
+    twice(&mut batch)?;
+    batch.dispatch(1, kernels::increase(&mut count, 10))?;
+    batch.dispatch(1, kernels::tell(&count))?;
+    twice(&mut batch)?;
+    stream.set_printer(Printer::builder().build()?)?;
+    assert_eq!(numbered(&stream.capture(|| twice(&mut batch))?), ["10: 35", "13: 46"]);
     Ok(())
 }
 

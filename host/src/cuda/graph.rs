@@ -153,16 +153,18 @@ impl Graph {
 }
 
 impl backend::Graph for Graph {
-    unsafe fn launch(&mut self, queue: &dyn Queue, nodes: &[Node<'_>]) -> Result<()> {
+    unsafe fn launch(&mut self, queue: &dyn Queue, nodes: Option<&[Node<'_>]>) -> Result<()> {
         let stream: &queue::Stream =
             (queue as &dyn Any).downcast_ref().expect("a queue of the same device");
-        let (context, add) = (&*self.context, self.adder.function(&self.context)?);
-        context.enter()?;
-        self.built.take_if(|built| !built.update(context, add, nodes));
-        let built = match &mut self.built {
-            Some(built) => built,
-            none => none.insert(Built::new(context, add, nodes)?),
-        };
+        self.context.enter()?;
+        if let Some(nodes) = nodes {
+            let (context, add) = (&*self.context, self.adder.function(&self.context)?);
+            self.built.take_if(|built| !built.update(context, add, nodes));
+            if self.built.is_none() {
+                self.built = Some(Built::new(context, add, nodes)?);
+            }
+        }
+        let built = self.built.as_ref().expect("only a launch that succeeded is repeated");
         // SAFETY: the caller's promise, and the graph now stands for `nodes`.
         unsafe { cu!(cuGraphLaunch(built.executable, stream.handle)) }
             .check("cannot replay a batch")

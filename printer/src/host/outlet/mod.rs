@@ -108,6 +108,11 @@ impl Outlet {
         lock(&self.shared.labels).set(first_dispatch, name, value);
     }
 
+    /// Whether [`Self::announce`] does anything.
+    pub fn needs_sizes(&self) -> bool {
+        self.needs_sizes
+    }
+
     /// Notes the size of the dispatches from `first_dispatch` on, before one is launched.
     #[inline]
     pub fn announce(&self, first_dispatch: u64, size: [u32; 3]) {

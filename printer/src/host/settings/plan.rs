@@ -59,9 +59,14 @@ impl Plan {
         sites.iter().any(|site| !log.allows_site(site)).then_some(Filter { seed, sites: mask })
     }
 
+    /// Whether a dispatch's filter depends on its number.
+    pub fn picks_dispatches(&self) -> bool {
+        self.dispatches.is_some()
+    }
+
     /// Whether every dispatch has this filter.
     pub fn is_always(&self, Filter { seed, sites }: Filter) -> bool {
-        let is_fixed = self.context.seed == seed && self.dispatches.is_none();
+        let is_fixed = self.context.seed == seed && !self.picks_dispatches();
         self.context.sites == sites && (sites == 0 || is_fixed)
     }
 
