@@ -65,7 +65,7 @@ pub(crate) trait Backend: Any + Interop + Send + Sync {
 
     fn allocate_texels(&self, shape: Shape) -> Result<Box<dyn Texels>>;
 
-    fn load(&self, kernel: &'static Kernel, filters: Filters) -> Result<Program>;
+    fn load(&self, kernel: &'static Kernel, variant: Variant) -> Result<Program>;
 }
 
 /// Its operations are complete when they return. Callers keep them apart from kernels that use it.
@@ -197,7 +197,7 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
-    /// The only filter that it can run under, if that is compiled in.
+    /// The filter that is compiled in, if it serves only [`Variant::Usual`].
     pub filter: Option<Filter>,
     /// How its parameters are packed. Those of a foreign kernel are not.
     pub packing: Arc<[Piece]>,
@@ -209,12 +209,12 @@ pub(crate) struct Program {
     pub shared_limit: usize,
 }
 
-/// The printers that a program must serve.
+/// The dispatches that a program must serve.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Filters {
-    /// It may have the default levels compiled in.
-    Default,
-    Any,
+pub(crate) enum Variant {
+    /// Those with the default filter and no buffer of 4 GiB.
+    Usual,
+    General,
 }
 
 pub(crate) struct Launch<'a> {

@@ -121,7 +121,7 @@ fn nodes<'a>(
             Command::Dispatch(dispatch, raw) => {
                 let Some((index, &Some(grid))) = grids.next() else { continue };
                 state.port.outlet.announce(first + index, dispatch.size);
-                let (program, plan) = state.load(&timeline.device, dispatch.call.kernel)?;
+                let (program, plan) = state.load(&timeline.device, &dispatch.call)?;
                 is_steady &= !plan.picks_dispatches();
                 let filtered =
                     Context { dispatch: IN_BATCH | index, ..plan.context(first + index) };

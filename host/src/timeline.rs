@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 use warpscope_printer::__private::{Plan, in_sink, lock};
 use warpscope_printer::{Label, Panic, Printer};
 
-use crate::backend::{Filters, Program, Queue};
+use crate::backend::{Program, Queue, Variant};
 use crate::dispatch::Dispatch;
-use crate::kernel::Kernel;
 use crate::port::Port;
 use crate::replay::Sentry;
 use crate::size::Grid;
-use crate::{Error, Result, handle};
+use crate::{Call, Error, Result, handle};
 
 /// A wait this short is cheaper to spin through than to involve other threads in.
 const BRIEF: Duration = Duration::from_micros(100);
@@ -61,38 +60,37 @@ impl State {
         device: &handle::Shared,
         Dispatch { call, size, .. }: &Dispatch<'_>,
     ) -> Result<(&Program, &Plan, Grid)> {
-        let (kernel, (program, plan)) = (call.kernel, self.load(device, call.kernel)?);
+        let (kernel, (program, plan)) = (call.kernel, self.load(device, call)?);
         let grid = Grid::new(*size, kernel.block, program.block_threads, kernel.name())?;
         crate::cooperation::check(call, *size, program.shared_limit)?;
         Ok((program, plan, grid))
     }
 
-    /// A kernel's program, and what it may print on this stream.
+    /// The program that serves a call, and what it may print on this stream.
     #[inline]
-    pub fn load(
-        &mut self,
-        device: &handle::Shared,
-        kernel: &'static Kernel,
-    ) -> Result<(&Program, &Plan)> {
-        let number = kernel.number() as usize;
+    pub fn load(&mut self, device: &handle::Shared, call: &Call<'_>) -> Result<(&Program, &Plan)> {
+        let (kernel, number) = (call.kernel, call.kernel.number() as usize);
         if self.prepared.len() <= number {
             self.prepared.resize(number + 1, None);
         }
         let (program, plan) = match &mut self.prepared[number] {
             Some(known) => known,
             unknown => {
-                let mut program = device.backend.load(kernel, Filters::Default)?;
+                let mut program = device.backend.load(kernel, Variant::Usual)?;
                 let plan = self.port.outlet.printer().plan(
                     kernel.signature.module,
                     kernel.name(),
                     program.sites.as_deref(),
                 );
                 if program.filter.is_some_and(|filter| !plan.is_always(filter)) {
-                    program = device.backend.load(kernel, Filters::Any)?;
+                    program = device.backend.load(kernel, Variant::General)?;
                 }
                 unknown.insert((program, plan))
             }
         };
+        if program.filter.is_some() && call.buffers.iter().any(|it| it.bytes > u32::MAX as usize) {
+            *program = device.backend.load(kernel, Variant::General)?;
+        }
         Ok((program, plan))
     }
 }

@@ -36,6 +36,8 @@ mod instruction;
 #[cfg(not(target_os = "cuda"))]
 mod item;
 #[cfg(not(target_os = "cuda"))]
+mod lengths;
+#[cfg(not(target_os = "cuda"))]
 mod link;
 #[cfg(not(target_os = "cuda"))]
 mod module;

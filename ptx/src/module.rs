@@ -18,7 +18,7 @@ pub struct Module {
 }
 
 /// An entry made by `#[kernel]`, with what its descriptor says.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Kernel {
     pub(crate) item: usize,
     /// The entry's name in the PTX.

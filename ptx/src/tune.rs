@@ -2,13 +2,13 @@
 //!
 //! A kernel is given the registers of the hungriest function that it can reach, and registers
 //! limit how many threads run at once. The loader compiles [`Module::bare`] to learn what the
-//! kernel needs for its own work, then loads [`Module::capped`]. Where it can, it first
-//! fixes the filter with [`Module::filtered`], so that the prints which are off leave no code.
+//! kernel needs for its own work, then loads [`Module::capped`]. Where it can, it starts
+//! from [`Module::usual`], in which the prints that are off leave no code.
 
 use crate::item::{Item, Kind, array_length};
 use crate::link::is_state;
 use crate::module::{Items, Kernel, Module};
-use crate::{SEED_OFFSET, SITE_MASK_OFFSET, context};
+use crate::{SEED_OFFSET, SITE_MASK_OFFSET, context, lengths};
 
 /// Room for the registers that a function saves or spills, beyond its declared locals.
 const FRAME_ALLOWANCE: usize = 128;
@@ -77,14 +77,24 @@ impl Module {
         Some(self.edited(kernels, edit)?.write_kernels(kernels))
     }
 
-    /// The module for dispatches that have this filter. `None` if it has no prints, is to compile
-    /// quickly, or has a variable that a second module would duplicate.
-    pub fn filtered(&self, kernels: &[Kernel], Filter { seed, sites }: Filter) -> Option<Self> {
+    /// A kernel's module for the dispatches that have this filter, and whose buffers' lengths, at
+    /// these offsets in the arguments, fit in 32 bits. `None` if that changes nothing, or if the
+    /// module is to compile quickly or has a variable that a second one would duplicate.
+    pub fn usual(
+        &self,
+        kernel: &Kernel,
+        Filter { seed, sites }: Filter,
+        lengths: &[usize],
+    ) -> Option<Self> {
         if self.items.iter().any(|item| is_state(item) || item.global().is_some()) {
             return None;
         }
-        self.edited(kernels, |item| {
-            let item = Item { text: with_constant(item, SEED_OFFSET, seed.into()), ..item.clone() };
+        self.edited(std::slice::from_ref(kernel), |item| {
+            let mut item = item.clone();
+            if item.name == kernel.entry {
+                item.text = lengths::shorten(&item, lengths);
+            }
+            item.text = with_constant(&item, SEED_OFFSET, seed.into());
             with_constant(&item, SITE_MASK_OFFSET, sites)
         })
     }
@@ -130,18 +140,24 @@ impl Module {
 mod tests {
     use super::*;
 
+    const MASK: &str = "\tld.param.u64 %rd1, [k_param_0+24];";
+
+    fn usual(rest: &str, body: &str, sites: u64) -> Option<Module> {
+        let header = ".entry k(.param .b8 k_param_0[72])";
+        let module = Module::parse(&format!("{header}\n{{\n{body}\n}}\n{rest}"));
+        let kernel = Kernel { entry: "k".into(), ..Kernel::default() };
+        module.usual(&kernel, Filter { seed: 1, sites }, &[])
+    }
+
     #[test]
     fn a_fixed_filter_needs_a_bare_form_only_if_it_prints() {
-        let read = "\tld.param.u64 %rd1, [k_param_0+24];";
-        let module = Module::parse(&format!(".entry k()\n{{\n{read}\n}}\n"));
-        let filtered = |sites| module.filtered(&[], Filter { seed: 1, sites }).unwrap();
-        assert!(filtered(6).items[0].text.contains(&format!("{read} mov.u64 %rd1, 0x6;\n")));
-        assert!(filtered(6).bare(&[]).is_some() && filtered(0).bare(&[]).is_none());
+        let [silent, printing] = [0, 6].map(|sites| usual("", MASK, sites).unwrap());
+        assert!(printing.items[0].text.contains(&format!("{MASK} mov.u64 %rd1, 0x6;\n")));
+        assert!(printing.bare(&[]).is_some() && silent.bare(&[]).is_none());
     }
 
     #[test]
     fn a_module_with_a_static_has_one_form() {
-        let ptx = ".visible .global .u32 N;\n.entry k()\n{\nld.param.u64 %rd1, [k_param_0+24];\n}";
-        assert!(Module::parse(ptx).filtered(&[], Filter { seed: 1, sites: 0 }).is_none());
+        assert!(usual(".visible .global .u32 N;", MASK, 0).is_none());
     }
 }

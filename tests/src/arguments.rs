@@ -64,6 +64,11 @@ pub fn pick(offset: u8, table: [u16; 40], out: SliceMut<u16>) {
 }
 
 #[kernel]
+pub fn measure(bytes: &[u8], out: SliceMut<(usize, u8)>) {
+    out.write(0, (bytes.len(), bytes[bytes.len() - 1]));
+}
+
+#[kernel]
 pub fn reverse(from: &[Shape], through: SliceMut<Shape>, to: SliceMut<Shape>) {
     let i = dispatch_id().x as usize;
     through.write(i, from[from.len() - 1 - i]);

@@ -163,7 +163,7 @@ fn the_first_failed_check_is_reported(device: &Device) -> Outcome {
         stream.dispatch(1, call)?;
         match message {
             "" => stream.synchronize()?,
-            _ => _ = assert_error(stream.synchronize(), ErrorKind::Panic, &[message]),
+            _ => assert_error(stream.synchronize(), ErrorKind::Panic, &[message]),
         }
         assert_eq!(to.to_vec()?, written);
     }

@@ -9,6 +9,7 @@ cases! {
     Both: saxpy, exactly_the_threads_asked_for_run, blocks_can_be_counted, values_keep_every_field,
         enums_cross_both_ways, groups_nest, many_buffers, empty_things_just_work, buffers_fill_and_copy,
         torn_values_read_as_valid_ones, kernels_may_share_a_name, an_array_argument_can_be_indexed;
+    Gpu: a_length_may_exceed_32_bits;
 }
 
 fn saxpy(device: &Device) -> Outcome {
@@ -50,6 +51,17 @@ fn an_array_argument_can_be_indexed(device: &Device) -> Outcome {
     let (table, mut out) = (std::array::from_fn(|i| 1000 + i as u16), device.buffer(37)?);
     device.stream()?.dispatch(37, kernels::pick(3, table, &mut out))?;
     assert_eq!(out.to_vec()?, table[3..]);
+    Ok(())
+}
+
+fn a_length_may_exceed_32_bits(device: &Device) -> Outcome {
+    let (stream, mut out) = (device.stream()?, device.buffer(1)?);
+    let mut bytes = device.buffer::<u8>((1 << 32) + 5)?;
+    for (len, last) in [(9, 1), (u32::MAX as usize, 2), (bytes.len(), 3), (7, 4)] {
+        bytes.slice_mut(len - 1..len)?.fill(last)?;
+        stream.dispatch(1, kernels::measure(&*bytes.slice(..len)?, &mut out))?;
+        assert_eq!(out.to_vec()?, [(len, last)]);
+    }
     Ok(())
 }
 

@@ -21,7 +21,7 @@ pub use row::{Row, run_row};
 pub(crate) use run::Units;
 use warpscope_device::__private::GlobalValues;
 
-use crate::backend::{Backend, Filters, Mapped, Memory, Program, Queue};
+use crate::backend::{Backend, Mapped, Memory, Program, Queue, Variant};
 use crate::image::{Shape, Texels};
 use crate::kernel::Kernel;
 use crate::transfer::Transfer;
@@ -116,7 +116,7 @@ impl Backend for Cpu {
         Ok(Box::new(image::Levels::new(shape)?))
     }
 
-    fn load(&self, _: &'static Kernel, _: Filters) -> Result<Program> {
+    fn load(&self, _: &'static Kernel, _: Variant) -> Result<Program> {
         Ok(Program {
             handle: 0,
             filter: None,

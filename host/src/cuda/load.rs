@@ -1,14 +1,16 @@
 //! Gets a kernel from its PTX to the GPU: compare the signatures, tune, compile, learn its prints.
 
 use std::collections::{HashMap, hash_map};
+use std::mem::offset_of;
 use std::sync::Arc;
 
+use warpscope_device::__private::{Part, RawSlice};
 use warpscope_printer::__private::{Plan, catalog};
 use warpscope_ptx as ptx;
 
 use super::driver::{Context, cu, sys};
 use super::module::{Compiled, Entry, reserve_stack};
-use crate::backend::{Filters, Program};
+use crate::backend::{Program, Variant};
 use crate::kernel::Kernel;
 use crate::{Error, ErrorKind, Result};
 
@@ -27,10 +29,10 @@ const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 pub(super) struct Loader {
     /// By text, since kernels that share a static must share a module.
     pub modules: HashMap<&'static str, Compiled>,
-    /// The same with a filter compiled in.
-    filtered: HashMap<(&'static str, ptx::Filter), Compiled>,
+    /// Those of [`Variant::Usual`], by kernel number.
+    usual: HashMap<u32, Compiled>,
     /// By kernel number.
-    programs: HashMap<(u32, Filters), Program>,
+    programs: HashMap<(u32, Variant), Program>,
 }
 
 impl Loader {
@@ -38,9 +40,9 @@ impl Loader {
         &mut self,
         context: &Arc<Context>,
         kernel: &'static Kernel,
-        filters: Filters,
+        variant: Variant,
     ) -> Result<Program> {
-        if let Some(program) = self.programs.get(&(kernel.number(), filters)) {
+        if let Some(program) = self.programs.get(&(kernel.number(), variant)) {
             return Ok(program.clone());
         }
         let name = kernel.name();
@@ -54,11 +56,14 @@ impl Loader {
         let sites = module.sites(own).into_iter().map(|site| catalog::add_site(&site));
         let sites = sites.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(&error))?;
 
-        let filter = Plan::default_filter(&sites).filter(|_| filters == Filters::Default);
-        let filtered = filter.and_then(|filter| Some((filter, module.filtered(&kernels, filter)?)));
-        let compiled = match &filtered {
-            Some((filter, module)) => or_make(self.filtered.entry((text, *filter)), || {
-                compile(context, module, &kernels, name)
+        let filter = Plan::default_filter(&sites);
+        let usual = match (variant, kernel.arguments) {
+            (Variant::Usual, Some(arguments)) => module.usual(own, filter, &lengths(arguments, 0)),
+            _ => None,
+        };
+        let compiled = match &usual {
+            Some(module) => or_make(self.usual.entry(kernel.number()), || {
+                compile(context, module, std::slice::from_ref(own), name)
             }),
             None => or_make(self.modules.entry(text), || compile(context, &module, &kernels, name)),
         };
@@ -75,14 +80,26 @@ impl Loader {
         };
         let program = Program {
             handle: entry.handle as usize,
-            filter: filtered.map(|(filter, _)| filter),
-            packing: module.packing(own).into(),
+            filter: usual.is_some().then_some(filter),
+            packing: usual.as_ref().unwrap_or(&module).packing(own).into(),
             sites: Some(sites),
             block_threads,
             shared_limit,
         };
-        self.programs.insert((kernel.number(), filters), program.clone());
+        self.programs.insert((kernel.number(), variant), program.clone());
         Ok(program)
+    }
+}
+
+/// Where arguments that start at `start` have a length that is at most their buffer's bytes.
+fn lengths(part: &Part, start: usize) -> Vec<usize> {
+    match *part {
+        Part::Buffer { element, .. } if element.size > 0 => vec![start + offset_of!(RawSlice, len)],
+        Part::Pair { first, rest, offset } => {
+            [lengths(first, start), lengths(rest, start + offset)].concat()
+        }
+        Part::Group { list, .. } => lengths(list, start),
+        _ => Vec::new(),
     }
 }
 

@@ -27,7 +27,7 @@ pub(crate) use properties::list;
 use warpscope_device::__private::GlobalValues;
 use warpscope_printer::__private::lock;
 
-use crate::backend::{Backend, Filters, Graph, Mapped, Memory, Program, Queue, Scanner};
+use crate::backend::{Backend, Graph, Mapped, Memory, Program, Queue, Scanner, Variant};
 use crate::image::{Shape, Texels};
 use crate::kernel::Kernel;
 use crate::transfer::Transfer;
@@ -105,12 +105,12 @@ impl Backend for Gpu {
         Ok(Box::new(image::Array::new(&self.context, shape)?))
     }
 
-    fn load(&self, kernel: &'static Kernel, filters: Filters) -> Result<Program> {
+    fn load(&self, kernel: &'static Kernel, variant: Variant) -> Result<Program> {
         let mut loader = lock(&self.loader);
         if let (Some(_), Ok(ptx)) = (kernel.foreign, kernel.ptx) {
             return loader.load_foreign(&self.context, ptx, kernel.name());
         }
-        let program = loader.load(&self.context, kernel, filters)?;
+        let program = loader.load(&self.context, kernel, variant)?;
         // A module whose filter is compiled in has no globals.
         if let (Ok(ptx), None) = (kernel.ptx, program.filter) {
             lock(&self.copies).add(&self.context, (ptx, &loader.modules[ptx]), &self.globals)?;

@@ -1,7 +1,7 @@
 //! What a GPU's compiler made of a kernel, and how much of the GPU it can keep busy.
 
 use super::{GpuInterop, gpu};
-use crate::backend::{Filters, Program};
+use crate::backend::{Program, Variant};
 use crate::{Call, Device, Error, Result};
 
 /// The resources that a kernel takes on one GPU.
@@ -72,11 +72,14 @@ impl Device {
     pub fn set_cache_preference(&self, call: &Call<'_>, preference: CachePreference) -> Result<()> {
         let (gpu, program) = self.load_on_gpu(call, "a cache preference")?;
         gpu.set_cache_preference(&program, preference)?;
-        gpu.set_cache_preference(&self.shared.backend.load(call.kernel, Filters::Any)?, preference)
+        gpu.set_cache_preference(
+            &self.shared.backend.load(call.kernel, Variant::General)?,
+            preference,
+        )
     }
 
     fn load_on_gpu(&self, call: &Call<'_>, what: &str) -> Result<(&dyn GpuInterop, Program)> {
         let backend = &*self.shared.backend;
-        Ok((gpu(backend, what)?, backend.load(call.kernel, Filters::Default)?))
+        Ok((gpu(backend, what)?, backend.load(call.kernel, Variant::Usual)?))
     }
 }

@@ -52,11 +52,10 @@ impl Plan {
         Self { context, dispatches: settings.dispatches.clone(), log }
     }
 
-    /// The filter of a kernel with these call sites under the default settings, if it leaves any out.
-    pub fn default_filter(sites: &[&Site]) -> Option<Filter> {
-        let log = LogFilter::default();
-        let (seed, mask) = separate(sites, &log);
-        sites.iter().any(|site| !log.allows_site(site)).then_some(Filter { seed, sites: mask })
+    /// The filter of a kernel with these call sites under the default settings.
+    pub fn default_filter(sites: &[&Site]) -> Filter {
+        let (seed, sites) = separate(sites, &LogFilter::default());
+        Filter { seed, sites }
     }
 
     /// Whether a dispatch's filter depends on its number.
