@@ -118,7 +118,14 @@ fn a_changed_kernel_is_refused(device: &Device) -> Outcome {
 /// The file holds the dispatch that [`saved`] makes, and must never be written again.
 fn a_version_1_file_still_replays(device: &Device) -> Outcome {
     let file = include_bytes!("../fixtures/version-1.snapshot");
-    let snapshot = archived(device, |call| load(&call, file))?;
+    let snapshot = archived(device, |call| load(&call, file));
+    // `cuda_std` turns on a feature of glam that gives `Sample` another layout than the file's.
+    if align_of::<Vec2>() != 4 {
+        let refusal = snapshot.err().ok_or("another layout was accepted")?.to_string();
+        assert!(refusal.contains("the layout of `samples: SliceMut<Sample>`"), "{refusal}");
+        return Ok(());
+    }
+    let snapshot = snapshot?;
     assert_eq!((snapshot.dispatch(), snapshot.size()), (0, uvec3(4, 1, 1)));
     assert_eq!(messages(snapshot.replay([3, 0, 0])?.records()), ["[2.5, 20] 9 5 0.5 11"]);
     Ok(())

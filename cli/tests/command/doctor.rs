@@ -119,8 +119,10 @@ fn every_variable_in_the_manual_is_known() -> Result<()> {
         let words = text.split(|c: char| !c.is_ascii_uppercase() && c != '_');
         names.extend(words.filter_map(|word| word.strip_prefix("WARPSCOPE_")).map(String::from));
     }
-    // The builder sets these for the compiler, and that one is a symbol in PTX.
-    names.retain(|name| !name.is_empty() && !name.starts_with("PTX_") && name != "CONTEXT");
+    // The builder sets the first for the compiler, one is a symbol in PTX, and one the benchmarks'.
+    names.retain(|name| {
+        !name.starts_with("PTX_") && !["", "CONTEXT", "BENCH_MESH"].contains(&&**name)
+    });
     let names = Vec::from_iter(names.iter().map(|name| format!("WARPSCOPE_{name}")));
     let variables = Vec::from_iter(names.iter().map(|name| (&**name, "?")));
     let out = end(&mut Machine::new()?.doctor(&variables), 1).out;
