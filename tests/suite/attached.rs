@@ -14,8 +14,8 @@ use crate::harness::{Child, Outcome, Written, assert_refused, cases, sorted_line
 
 cases! {
     Gpu: a_flush_or_a_drop_delivers_everything, filters_choose, records_name_their_kernel,
-        variables_set_the_printer_up, mistakes_are_named, a_raw_module_in_any_context_attaches;
-    Crash: lines_survive_a_trap;
+        variables_set_the_printer_up, a_raw_module_in_any_context_attaches;
+    Crash: lines_survive_a_trap, mistakes_are_named;
     Program: launch_all;
 }
 
@@ -145,6 +145,7 @@ fn lines_survive_a_trap(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// compute-sanitizer counts each symbol that the driver does not find as an error.
 fn mistakes_are_named(_: &Device) -> Outcome {
     let plain = Plain::load()?;
     let foreign = include_str!("../fixtures/foreign.ptx");
