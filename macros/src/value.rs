@@ -60,6 +60,23 @@ impl<'a> Shape<'a> {
         quote!(&[#(#fields),*])
     }
 
+    /// An enum keeps the default, because its fields are not there in every value.
+    fn has_part(&self) -> Option<TokenStream> {
+        let each = self.fields.iter().map(|(member, ty)| {
+            let (has_part, start) = (constant(ty, quote!(has_part)), self.offset(member));
+            quote!(#has_part::<__P>(__offset.wrapping_sub(#start)))
+        });
+        (!self.is_variant).then(|| {
+            quote! {
+                #[inline(always)]
+                fn has_part<__P: ::warpscope::device::Value>(__offset: usize) -> bool {
+                    ::warpscope::__private::holds_anywhere::<Self, __P>(__offset)
+                        || <Self as ::warpscope::device::Value>::RESTRICTED && (false #(|| #each)*)
+                }
+            }
+        })
+    }
+
     fn repair(&self) -> TokenStream {
         self.build(|member, ty| {
             let (bytes, offset) = (quote!(__bytes), self.offset(member));
@@ -123,7 +140,7 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
         fields.chain([quote!((0, 0))])
     });
     let (sample, makeup) = (first.sample(), makeup(&input.data, &shapes));
-    let repairs = shapes.iter().map(Shape::repair);
+    let (has_part, repairs) = (first.has_part(), shapes.iter().map(Shape::repair));
     let (restricted, tears, repair) = if first.is_variant {
         let samples = shapes.iter().map(Shape::sample);
         let repair = quote! {
@@ -151,6 +168,8 @@ pub(crate) fn expand(input: &DeriveInput) -> Result<TokenStream> {
             const SAMPLE: Self = #sample;
             const RESTRICTED: bool = #restricted;
             const TEARS: bool = #tears;
+
+            #has_part
 
             #[inline(always)]
             unsafe fn repair(__bytes: ::core::mem::MaybeUninit<Self>) -> Self {

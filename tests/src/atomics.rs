@@ -105,3 +105,21 @@ pub fn last_one_sums(parts: SliceMut<u32>, state: SliceMut<u32>) {
 pub fn misuse_atomic(index: usize, values: SliceMut<[u32; 2]>) {
     values.atomic(index).field(|_| &7u32).fetch_add(1);
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Value)]
+pub enum Token {
+    Number(u32),
+    Letter(char),
+}
+
+/// Counts beside the enum, and then writes a number over its letter.
+#[kernel]
+pub fn atomic_in_an_enum(values: SliceMut<[(Token, u32); 2]>) {
+    let pair = values.atomic(0).field(|pairs| &pairs[1]);
+    pair.field(|pair| &pair.1).fetch_add(1);
+    let number = pair.field(|pair| match &pair.0 {
+        Token::Number(number) => number,
+        Token::Letter(_) => &pair.1,
+    });
+    number.store(0xd800);
+}

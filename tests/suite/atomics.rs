@@ -13,7 +13,7 @@ use crate::harness::{Outcome, cases};
 cases! {
     Both: every_operation_works_on_a_field_in_a_buffer, every_operation_works_in_shared_memory,
         each_thread_sees_the_value_before_its_own, a_fence_hands_data_between_blocks,
-        an_atomic_stays_inside_its_element;
+        an_atomic_stays_inside_its_element, an_atomic_stays_out_of_enums;
 }
 
 fn tally(ids: Range<u32>) -> Tally {
@@ -88,5 +88,14 @@ fn an_atomic_stays_inside_its_element(device: &Device) -> Outcome {
         assert_error(stream.synchronize(), ErrorKind::Panic, &[message, "tests/src/atomics.rs"]);
     }
     assert_eq!(values.to_vec()?, [[1, 2]]);
+    Ok(())
+}
+
+fn an_atomic_stays_out_of_enums(device: &Device) -> Outcome {
+    let letter = kernels::Token::Letter('a');
+    let (stream, mut values) = (device.stream()?, device.buffer_from(&[[(letter, 0); 2]])?);
+    stream.dispatch(1, kernels::atomic_in_an_enum(&mut values))?;
+    assert_error(stream.synchronize(), ErrorKind::Panic, &["in no enum", "tests/src/atomics.rs"]);
+    assert_eq!(values.to_vec()?, [[(letter, 0), (letter, 1)]]);
     Ok(())
 }

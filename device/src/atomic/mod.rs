@@ -49,7 +49,8 @@ impl<'a, T: Value> Atomic<'a, T> {
     /// `part` only shows where the field is: it is given a stand-in, not the value in memory.
     ///
     /// # Panics
-    /// If `part` returns a reference to something outside its argument.
+    /// If `part` returns a reference to something outside its argument, or inside an enum or a
+    /// `char`, where a write could leave no valid value.
     #[inline(always)]
     #[track_caller]
     pub fn field<F: Value>(self, part: impl FnOnce(&T) -> &F) -> Atomic<'a, F> {
@@ -58,10 +59,10 @@ impl<'a, T: Value> Atomic<'a, T> {
         let offset =
             core::ptr::from_ref(part(&whole)).addr().wrapping_sub((&raw const whole).addr());
         assert!(
-            size_of::<T>().checked_sub(size_of::<F>()).is_some_and(|last| offset <= last),
-            "the closure of `Atomic::field` must return a part of its argument",
+            T::has_part::<F>(offset),
+            "the closure of `Atomic::field` must return a part of its argument that is in no enum",
         );
-        // SAFETY: the field is inside the value. It is aligned in the stand-in, and so in any `T`.
+        // SAFETY: every value has the field. It is aligned in the stand-in, and so in any `T`.
         unsafe { Atomic::from_raw(self.at.byte_add(offset).cast(), self.observed) }
     }
 }

@@ -7,7 +7,9 @@ use glam::*;
 
 use super::Value;
 use super::form::{Field, Form, Makeup, value_at};
-use super::layout::{layout, offset_in, opaque, repair_field, stored_variant, variant};
+use super::layout::{
+    holds_anywhere, layout, offset_in, opaque, repair_field, stored_variant, variant,
+};
 use crate::autodiff::{Matrix2, Matrix3, Matrix4, Vector2, Vector3, Vector4};
 
 macro_rules! numbers {
@@ -81,6 +83,14 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     const TEARS: bool = T::TEARS;
 
     #[inline(always)]
+    fn has_part<P: Value>(offset: usize) -> bool {
+        holds_anywhere::<Self, P>(offset)
+            || T::RESTRICTED
+                && offset < size_of::<Self>()
+                && T::has_part::<P>(offset.checked_rem(size_of::<T>()).unwrap_or(0))
+    }
+
+    #[inline(always)]
     unsafe fn repair(bytes: MaybeUninit<Self>) -> Self {
         // SAFETY: either every pattern is a value, or each element is repaired at its offset.
         unsafe {
@@ -140,6 +150,13 @@ macro_rules! tuples {
             const SAMPLE: Self = ($($ty::SAMPLE,)*);
             const RESTRICTED: bool = $($ty::RESTRICTED)||*;
             const TEARS: bool = $($ty::TEARS)||*;
+
+            #[inline(always)]
+            fn has_part<P: Value>(offset: usize) -> bool {
+                holds_anywhere::<Self, P>(offset)
+                    || Self::RESTRICTED
+                        && ($($ty::has_part::<P>(offset.wrapping_sub(offset_of!(Self, $at))))||*)
+            }
 
             #[inline(always)]
             unsafe fn repair(bytes: MaybeUninit<Self>) -> Self {

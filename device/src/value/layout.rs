@@ -25,6 +25,14 @@ pub const unsafe fn offset_in<T, F>(whole: &T, field: &F) -> usize {
     unsafe { core::ptr::from_ref(field).byte_offset_from_unsigned(core::ptr::from_ref(whole)) }
 }
 
+/// [`Value::has_part`] without a look at the fields: `F` is inside a `T` that takes any bytes, or
+/// is all of it.
+#[inline(always)]
+pub fn holds_anywhere<T: Value, F: Value>(offset: usize) -> bool {
+    let is_inside = size_of::<T>().checked_sub(size_of::<F>()).is_some_and(|last| offset <= last);
+    is_inside && (!T::RESTRICTED || F::RESTRICTED && F::LAYOUT == T::LAYOUT)
+}
+
 /// Repairs one field.
 ///
 /// # Safety

@@ -43,6 +43,13 @@ pub unsafe trait Value: Copy + Send + Sync + 'static {
     #[doc(hidden)]
     const TEARS: bool = false;
 
+    /// Whether an `F` lies at `offset` in every value, so that writing one there leaves a value.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn has_part<F: Value>(offset: usize) -> bool {
+        layout::holds_anywhere::<Self, F>(offset)
+    }
+
     /// The value in `bytes`, or some valid one if they are not a value.
     ///
     /// # Safety
