@@ -18,9 +18,9 @@ pub(super) fn kernel(function: &ItemFn, params: &[Param], options: &Options) -> 
     let name = &sig.ident;
     let text = name.unraw().to_string();
 
-    // Documentation belongs to what callers see, and lints and the rest to the body.
-    let is_outer =
-        |attr: &&syn::Attribute| ["doc", "deprecated"].iter().any(|n| attr.path().is_ident(n));
+    // Documentation belongs to what callers see, and so does an `allow`, which reaches the body too.
+    const OUTER: [&str; 3] = ["doc", "deprecated", "allow"];
+    let is_outer = |attr: &&syn::Attribute| OUTER.iter().any(|name| attr.path().is_ident(name));
     let outer: Vec<_> = function.attrs.iter().filter(is_outer).collect();
     let mut body = function.clone();
     body.attrs.retain(|attr| !is_outer(&attr) && !attr.path().is_ident("inline"));
@@ -85,9 +85,12 @@ pub(super) fn kernel(function: &ItemFn, params: &[Param], options: &Options) -> 
         #vis fn #name<'call, #(#generics),*>(#(#host_params),*) -> ::warpscope::Call<'call> #bounds {
             const _: () = { #failure };
             const __PTX: ::core::result::Result<&str, &str> = #ptx;
-            #body
 
-            let __kernel = { #find_kernel };
+            // In a block of its own, so that the body's name hides no parameter of the same name.
+            let __kernel = {
+                #body
+                #find_kernel
+            };
             let #bindings = &mut ::warpscope::__private::Bindings::default();
             let __raw = #lowered;
             // SAFETY: these are the kernel's own arguments, and the call borrows their buffers.

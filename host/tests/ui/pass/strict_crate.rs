@@ -22,10 +22,17 @@ macro_rules! filler {
 
 filler!(fill, u16);
 
+#[kernel]
+#[allow(missing_docs, non_snake_case)]
+pub fn scale(X: SliceMut<u16>, scale: u16) {
+    X.update(dispatch_id().x as usize, |x| *x *= scale);
+}
+
 fn main() -> warpscope::Result<()> {
     let device = warpscope::Device::cpu()?;
     let mut values = device.buffer(3)?;
     device.stream()?.dispatch(3, fill(Maybe::Just(7), &mut values))?;
-    assert_eq!(values.to_vec()?, [7; 3]);
+    device.stream()?.dispatch(2, scale(&mut values, 2))?;
+    assert_eq!(values.to_vec()?, [14, 14, 7]);
     Ok(())
 }
