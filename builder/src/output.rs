@@ -52,6 +52,7 @@ impl Output {
     ///
     /// Every `#[kernel]` includes this file. rustc checks lint expectations after everything else,
     /// not at all once it has found an error, and reports one that was included many times once.
+    /// The lint is one that crates do not forbid, since expecting a forbidden one is an error too.
     pub fn write_mistakes(&self, rendered: &str) -> Result<()> {
         self.explain_absence("the library does not compile for the GPU");
         // A failed build lists no sources, and cargo takes a missing file as always changed.
@@ -62,7 +63,7 @@ impl Output {
             "{",
             "#[deny(unfulfilled_lint_expectations)]",
             "#[expect(",
-            "    unsafe_code, // Not the cause: the note below gives the GPU build's errors.",
+            "    unit_bindings, // Not the cause: the note below gives the GPU build's errors.",
             &format!("    reason = {note:?}"),
             ")]",
             "const _: () = ();",

@@ -20,11 +20,13 @@ fn a_mistake_for_the_gpu_alone_is_shown_once_at_its_line() {
     let body = "#[cfg(target_os = \"cuda\")] let _: u32 = \"one\";\nout.write(0, 1);";
     let project = Project::kernel_crate("gpu_only", "", body);
     project.append("src/lib.rs", SECOND_KERNEL);
+    project.replace("src/lib.rs", "#![no_std]", "#![no_std] #![forbid(unsafe_code)]");
     for command in ["build", "check"] {
         let error = project.cargo(command).env("CARGO_INCREMENTAL", "1").fail();
         assert_contains(&error, "this library does not compile for the GPU:");
         assert_eq!(error.matches("mismatched types").count(), 1, "{error}");
         assert_contains(&error, "--> src/lib.rs:5:41");
+        assert!(!error.contains("E0453"), "{error}");
     }
 }
 
