@@ -17,10 +17,10 @@ pub struct Selection {
     thread: Option<Threads>,
     /// Only this level and those above it: `warn`, `off`, `warn,my_crate::shading=debug`.
     /// `print!` counts as `info`
-    #[arg(short, long, alias = "log", value_name = "LEVEL")]
+    #[arg(short, long, value_name = "LEVEL")]
     level: Option<Levels>,
     /// Only records whose message holds this text
-    #[arg(long, alias = "grep", allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     pub text: Option<String>,
     /// The values of these watches: `depth,normal`, `all` or `none` [default: none for `show`, else
     /// all]

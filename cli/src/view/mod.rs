@@ -26,7 +26,7 @@ pub struct Arguments {
     /// The capture
     file: PathBuf,
     /// The page to write [default: the capture's name, ending in .html]
-    #[arg(short, long, alias = "output", value_name = "PAGE")]
+    #[arg(short, long, value_name = "PAGE")]
     out: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
