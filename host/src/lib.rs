@@ -28,6 +28,15 @@
 //!
 //! For the GPU, turn on the `cuda` feature, put the kernels in a `no_std` library, and call
 //! `warpscope_builder::build()` from its build script.
+//!
+//! # Stability
+//!
+//! Later releases keep all that this documentation shows. Items that are hidden from it serve the
+//! macros and may change in any release, as may the wording of messages. So derive `Value`,
+//! `Printable` and the like, and do not implement them by hand.
+//!
+//! The types of glam and half are part of the API: use [`device::glam`] and [`device::half`] to get
+//! the same versions.
 
 #![cfg_attr(target_os = "cuda", no_std)]
 

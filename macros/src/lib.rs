@@ -1,4 +1,7 @@
 //! The procedural macros behind warpscope.
+//!
+//! Use them through `warpscope::device` or `warpscope_printer`. This crate's own paths may change in
+//! any release.
 
 mod args;
 mod kernel;
