@@ -17,7 +17,7 @@ use crate::math;
 /// let die = rng.range(1..7);
 /// assert!((1..=6).contains(&die));
 /// ```
-#[derive(Clone, Copy, Debug, warpscope_printer::Printable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, warpscope_printer::Printable)]
 pub struct Rng {
     state: u64,
     increment: u64,

@@ -7,7 +7,7 @@ use crate::transfer::{Place, Transfer};
 use crate::{Buffer, Error, Result};
 
 /// A rectangle or box in a buffer whose elements are a grid, with x fastest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region {
     grid: [usize; 3],
     origin: [usize; 3],

@@ -15,7 +15,7 @@ const FEWEST_THREADS: u32 = 128;
     message = "`{Self}` is not the size of a dispatch",
     label = "expected an integer, `[w, h]`, `[w, h, d]`, a `UVec2` or a `UVec3`"
 )]
-pub trait Size: sealed::Axes {}
+pub trait Size: Copy + std::fmt::Debug + Send + Sync + sealed::Axes {}
 
 mod sealed {
     pub trait Axes {

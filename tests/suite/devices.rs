@@ -1,7 +1,7 @@
 //! Listing devices, their limits, and several at once.
 
 use warpscope::prelude::*;
-use warpscope::{ErrorKind, Event, Pinned, Properties, Region, Signal, View, ViewMut};
+use warpscope::{ErrorKind, Event, Pinned, Properties, Region, Signal, View, ViewMut, printer};
 use warpscope_tests::arguments as kernels;
 
 use crate::harness::{Child, Outcome, another, assert_refused, cases};
@@ -84,6 +84,10 @@ const _: () = {
     const fn shareable<T: Send + Sync>() {}
     shareable::<(Batch, Device, Properties, Stream, Event, Signal, Printer, warpscope::Error)>();
     shareable::<(Buffer<f32>, View<f32>, ViewMut<f32>, Pinned<f32>, Region, Image<f32>)>();
+    shareable::<(BindlessArray<Buffer<f32>>, warpscope::Call, warpscope::Symbol<f32>)>();
+    shareable::<(warpscope::Ptx, warpscope::Arguments, warpscope::Snapshot, warpscope::Replay)>();
+    shareable::<(Record, printer::Data, printer::Watch, printer::HeatMap, printer::Error)>();
+    shareable::<(printer::capture::Capture, printer::capture::Entry, printer::WatchCollector)>();
 };
 
 fn threads_share_handles(device: &Device) -> Outcome {

@@ -8,7 +8,7 @@ use super::AccessKind;
 use crate::Error;
 
 /// A kind of mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FindingKind {
     /// Nothing orders two threads' accesses of an element, one of them writes, and they are not

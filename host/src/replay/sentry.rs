@@ -11,7 +11,7 @@ use super::{Requests, Snapshot};
 use crate::{Error, Result, Stream};
 
 /// What stops a stream, in [`Stream::break_on`]. A panic stops it under each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Break {
     /// A thread panics.

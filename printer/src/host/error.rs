@@ -4,7 +4,7 @@ use std::fmt;
 use std::string::String;
 
 /// What went wrong in a [`Printer`](crate::Printer).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A setting, or a variable that gives one, has a value that means nothing.

@@ -83,3 +83,5 @@ impl fmt::Display for Panic {
         }
     }
 }
+
+impl std::error::Error for Panic {}

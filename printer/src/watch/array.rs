@@ -54,7 +54,7 @@ impl Watch {
         self.labels.as_slice().iter().map(|(name, value)| (name.as_str(), value))
     }
 
-    /// The size of the dispatch. For a launch by another library, the least that holds its values.
+    /// The size of the dispatch or, if a capture lacks that, the least that holds its values.
     pub fn size(&self) -> UVec3 {
         self.size
     }
