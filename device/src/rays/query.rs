@@ -1,5 +1,6 @@
 //! One ray's search: through the instances, and through the geometry of each that it meets.
 
+use core::fmt;
 use core::mem::MaybeUninit;
 
 use glam::Vec2;
@@ -14,13 +15,18 @@ use super::{AccelRef, Candidate, Hit, Ray};
 /// A ray on its way, from [`AccelRef::query`].
 ///
 /// The closures see hits and boxes in no particular order, each at most once.
-#[derive(Clone, Copy, Debug)]
 #[must_use = "a query runs only when `closest` or `any` is called"]
 pub struct Query<'a, F, S> {
     pub(super) accel: AccelRef<'a>,
     pub(super) ray: Ray,
     pub(super) filter: F,
     pub(super) shapes: S,
+}
+
+impl<F, S> fmt::Debug for Query<'_, F, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").field("ray", &self.ray).finish_non_exhaustive()
+    }
 }
 
 /// What is kept of a hit until the search ends. Its distance is where the ray then ends.

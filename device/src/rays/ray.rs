@@ -57,6 +57,14 @@ impl Ray {
     }
 }
 
+impl Default for Ray {
+    /// A ray without a direction, which meets nothing.
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new(Vec3::ZERO, Vec3::ZERO)
+    }
+}
+
 /// Where a ray meets a primitive.
 #[derive(Clone, Copy, Debug, PartialEq, Printable)]
 #[non_exhaustive]
@@ -108,7 +116,7 @@ impl Candidate {
     /// Where the ray first crosses the walls of the box itself.
     #[inline(always)]
     pub(super) fn wall(self) -> Option<f32> {
-        let (enters, leaves) = Slabs::new(&self.ray).span(self.min, self.max);
+        let (enters, leaves) = Slabs::new(&self.ray).closed_span(self.min, self.max);
         (enters <= leaves).then_some(if enters > self.ray.near { enters } else { leaves })
     }
 }

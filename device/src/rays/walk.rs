@@ -20,11 +20,28 @@ impl Slabs {
         Self { origin: ray.origin, inverse: ray.direction.recip() }
     }
 
-    /// The distances at which the ray's line enters and leaves a box. They are the wrong way
-    /// round if it misses.
+    /// The distances to the planes of a box's walls. One is NaN if the ray lies in that plane.
     #[inline(always)]
-    pub fn span(&self, min: Vec3, max: Vec3) -> (f32, f32) {
-        let (a, b) = ((min - self.origin) * self.inverse, (max - self.origin) * self.inverse);
+    fn planes(&self, min: Vec3, max: Vec3) -> (Vec3, Vec3) {
+        ((min - self.origin) * self.inverse, (max - self.origin) * self.inverse)
+    }
+
+    /// As [`span`](Self::span), but a line that runs along a wall is inside the box.
+    #[inline(always)]
+    pub fn closed_span(&self, min: Vec3, max: Vec3) -> (f32, f32) {
+        let (a, b) = self.planes(min, max);
+        let narrow = |(enters, leaves): (f32, f32), a: f32, b: f32| match a.is_nan() | b.is_nan() {
+            true => (enters, leaves),
+            false => (enters.max(a.min(b)), leaves.min(a.max(b))),
+        };
+        narrow(narrow(narrow((f32::NEG_INFINITY, f32::INFINITY), a.x, b.x), a.y, b.y), a.z, b.z)
+    }
+
+    /// The distances at which the ray's line enters and leaves a box. They are the wrong way
+    /// round if it misses. A line along a wall misses, so the host pads the boxes of nodes.
+    #[inline(always)]
+    fn span(&self, min: Vec3, max: Vec3) -> (f32, f32) {
+        let (a, b) = self.planes(min, max);
         // `f32::min` is one instruction on the GPU, and glam's is two.
         let enters = a.x.min(b.x).max(a.y.min(b.y)).max(a.z.min(b.z));
         let leaves = a.x.max(b.x).min(a.y.max(b.y)).min(a.z.max(b.z));

@@ -100,6 +100,8 @@ impl Accel {
     }
 
     /// Replaces the instances, to move, add or remove some. The geometries' hierarchies are kept.
+    ///
+    /// A change in their number replaces buffers, so a batch that uses them must be recorded again.
     pub fn set_instances(&mut self, instances: &[Instance]) -> Result<()> {
         let (top, placed) = arrange(instances, &self.parts)?;
         if instances.len() == self.instances.len() {

@@ -7,7 +7,7 @@ use super::accel::Part;
 use super::bounds::{Bounds, check_point};
 use crate::{Error, Result};
 
-/// The least volume that a transform may leave of a cube, as a share of its edges' product. Below
+/// The least angle that a transform may leave between an axis and the plane of the other two. Below
 /// this, `f32` cannot tell it from none.
 const FLATTEST: f64 = 1e-6;
 
@@ -46,9 +46,9 @@ fn place_one(instance: &Instance, parts: &[Part]) -> Result<(Placed, Bounds), St
         return Err(format!("its transform is not finite: {transform}"));
     }
     let exact = transform.as_daffine3();
-    let (matrix, inverse) = (exact.matrix3, exact.inverse());
-    let edges = matrix.x_axis.length() * matrix.y_axis.length() * matrix.z_axis.length();
-    if matrix.determinant().abs() <= FLATTEST * edges || !inverse.as_affine3a().is_finite() {
+    let inverse = exact.inverse();
+    let sine = |axis| 1.0 / (exact.matrix3.col(axis).length() * inverse.matrix3.row(axis).length());
+    if !inverse.as_affine3a().is_finite() || (0..3).any(|axis| sine(axis) <= FLATTEST) {
         return Err(format!("its transform is singular, so it has no inverse: {transform}"));
     }
 

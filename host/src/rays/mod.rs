@@ -25,4 +25,4 @@ pub use accel::Accel;
 pub use geometry::Geometry;
 pub use instance::Instance;
 #[doc(no_inline)]
-pub use warpscope_device::rays::{AccelRef, Hit, Ray};
+pub use warpscope_device::rays::{AccelRef, Candidate, Hit, Query, Ray};

@@ -6,7 +6,8 @@ use crate::harness::{another, assert_refused};
 
 cases! {
     Both: a_refit_follows_vertices_and_boxes, instances_can_move_come_and_go,
-        a_refused_change_changes_nothing, bad_scenes_name_their_fault;
+        a_refused_change_changes_nothing, bad_scenes_name_their_fault,
+        a_needle_is_not_singular, a_batch_sees_changes_or_is_refused;
 }
 
 fn a_refit_follows_vertices_and_boxes(device: &Device) -> Outcome {
@@ -82,5 +83,35 @@ fn bad_scenes_name_their_fault(device: &Device) -> Outcome {
         let instances = [IN_PLACE[0], Instance::new(geometry, transform)];
         assert_refused(device.accel(&[good], &instances), &format!("instance 1: {fault}"));
     }
+    Ok(())
+}
+
+fn a_needle_is_not_singular(device: &Device) -> Outcome {
+    let turn = Affine3A::from_rotation_y(0.7) * Affine3A::from_rotation_z(0.8);
+    let needle = Instance::new(0, Affine3A::from_scale(vec3(1e4, 1.0, 1.0)) * turn);
+    let accel = device.accel(&[Geometry::boxes(&[[Vec3::NEG_ONE, Vec3::ONE]])], &[needle])?;
+    let expected = 1.0 / turn.inverse().transform_vector3(Vec3::Y).abs().max_element();
+    let found = distances(device, &accel, &[Ray::new(Vec3::ZERO, Vec3::Y)])?[0];
+    assert!(found.is_some_and(|it| (it - expected).abs() < 1e-5), "{found:?} is not {expected}");
+    Ok(())
+}
+
+fn a_batch_sees_changes_or_is_refused(device: &Device) -> Outcome {
+    let (mut accel, stream, mut batch) = (row(device)?, device.stream()?, device.batch());
+    let (rays, mut answers) = (device.buffer_from(&[ALONG_ROW])?, device.buffer(1)?);
+    batch.dispatch(1, kernels::ask(&accel, &rays, false, &mut answers))?;
+    let mut replay = || {
+        stream.replay(&mut batch)?;
+        answers.to_vec().map(|it| it[0].closest.map(|hit| hit.distance))
+    };
+    assert_eq!(replay()?, Some(1.0));
+
+    let lifted = [Vec3::ZERO, Vec3::X, Vec3::Y].map(|it| it.with_z(0.5));
+    accel.refit(0, Geometry::triangles(&lifted, &[[0, 1, 2]]))?;
+    assert_eq!(replay()?, Some(1.5));
+    accel.set_instances(&[IN_PLACE[0]; 3])?;
+    assert_eq!(replay()?, Some(0.5));
+    accel.set_instances(&IN_PLACE)?;
+    assert_refused(replay(), "dropped");
     Ok(())
 }

@@ -5,7 +5,7 @@ use super::*;
 
 cases! {
     Both: no_ray_leaves_a_closed_mesh, rays_down_the_lines_of_a_grid_hit_it,
-        rays_in_a_triangles_plane_miss_it;
+        rays_in_a_triangles_plane_miss_it, rays_down_the_seams_of_boxes_hit_them;
 }
 
 /// A square from -1 to 1, of `n` by `n` cells.
@@ -81,5 +81,19 @@ fn rays_in_a_triangles_plane_miss_it(device: &Device) -> Outcome {
     let across = Ray::new(vec3(-1.0, -1.0, 0.0), vec3(1.0, 1.0, 0.0));
     let found = distances(device, &device.accel(&[triangle], &IN_PLACE)?, &[along_edge, across])?;
     assert_eq!(found, [None; 2]);
+    Ok(())
+}
+
+fn rays_down_the_seams_of_boxes_hit_them(device: &Device) -> Outcome {
+    let cubes = [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::ONE.with_z(0.0)].map(|it| [it - 1.0, it]);
+    let accel = device.accel(&[Geometry::boxes(&cubes)], &IN_PLACE)?;
+    // The directions have zeros of both signs.
+    let down =
+        |point: &Vec2| [1.0, -1.0].map(|z| Ray::new(point.extend(2.5 * z - 0.5), -z * Vec3::Z));
+    let rays = Vec::from_iter(grid(4).0.iter().flat_map(down));
+    assert_all_hit(device, &accel, &rays)?;
+    assert_eq!(distances(device, &accel, &rays)?, [Some(2.0); 50]);
+    let beside = Ray::new(vec3(1f32.next_up(), 0.0, 2.0), Vec3::NEG_Z);
+    assert_eq!(distances(device, &accel, &[beside])?, [None]);
     Ok(())
 }

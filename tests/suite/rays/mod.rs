@@ -98,13 +98,14 @@ fn a_ray_leaves_out_its_ends(device: &Device) -> Outcome {
 fn unusable_rays_and_empty_scenes_give_no_hit(device: &Device) -> Outcome {
     let Ray { origin, direction, .. } = ALONG_ROW;
     let rays = [
+        Ray::default(),
         Ray::new(origin, Vec3::ZERO),
         Ray::new(origin, direction.with_x(f32::NAN)),
         Ray::new(origin, direction.with_z(f32::INFINITY)),
         Ray::new(origin.with_y(f32::NAN), direction),
         ALONG_ROW.within(0.0..f32::NAN),
     ];
-    assert_eq!(distances(device, &row(device)?, &rays)?, [None; 5]);
+    assert_eq!(distances(device, &row(device)?, &rays)?, [None; 6]);
     assert_eq!(distances(device, &device.accel(&[], &[])?, &[ALONG_ROW])?, [None]);
     Ok(())
 }
