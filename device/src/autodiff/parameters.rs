@@ -10,6 +10,8 @@ use crate::atomic::Atomic;
 
 /// What a gradient is taken by: a number, a vector or matrix (ours or glam's), an array or tuple of
 /// parameters, or a struct with `#[derive(Parameters)]`. A gradient has the same type.
+///
+/// Implement it only by the derive: it has hidden items, which may change.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not made of numbers that can have derivatives",
     note = "a struct needs a type parameter for its numbers, and `#[derive(Parameters)]`"

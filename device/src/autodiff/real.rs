@@ -11,10 +11,12 @@ use super::{Matrix2, Matrix3, Matrix4, Vector2, Vector3, Vector4};
 /// A number that may carry derivatives: `f32`, [`Dual`](super::Dual) or [`Var`](super::Var).
 ///
 /// It has `+ - * /` and comparisons, with an `f32` on either side. Every function of
-/// [`math`](crate::math) takes it, and is also a method of it. So are `abs`, `min`, `max`, `clamp`,
-/// `recip`, `signum`, `copysign`, `is_finite` and `is_nan`. `T::from(2.0)` is a constant.
+/// [`math`](crate::math) takes it, and all but `rem` are also its methods. So are `abs`, `min`, `max`,
+/// `clamp`, `recip`, `signum`, `copysign`, `is_finite` and `is_nan`. `T::from(2.0)` is a constant.
 ///
 /// A function's value has the same bits for all three types, and on every back end.
+///
+/// It is sealed. The names of its private supertraits, and their hidden items, may change.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not `f32`, `Dual` or `Var`",
     note = "a `Dual<D>` needs a `D` that is `Parameters` of `f32`s, and `Printable`"
@@ -71,7 +73,7 @@ pub trait Real:
     }
 }
 
-/// What can stand beside a `T` in an operation: another `T`, or an `f32`.
+/// What can stand beside a `T` in an operation: another `T`, or an `f32`. It is sealed.
 pub trait Operand<T>: Chain {
     /// The result of an operation on `left` and `right`.
     #[doc(hidden)]
@@ -93,12 +95,15 @@ pub trait Operand<T>: Chain {
 /// Slopes are closures so that `f32` never computes them, even without the optimizer.
 pub trait Chain: Copy {
     /// The number without its derivatives.
+    #[doc(hidden)]
     fn plain(x: Self) -> f32;
 
     /// The result of an operation on `x`.
+    #[doc(hidden)]
     fn unary(x: Self, value: f32, slope: impl FnOnce() -> f32) -> Self;
 
     /// One of two, without a branch.
+    #[doc(hidden)]
     fn choose(first: bool, a: Self, b: Self) -> Self;
 }
 
@@ -115,6 +120,7 @@ pub(super) fn tame(slope: f32) -> f32 {
 ///
 /// The bound for two `f32`s keeps the compiler from taking each right operand of one for a `T`.
 pub trait Plain {
+    #[doc(hidden)]
     type Float;
 }
 

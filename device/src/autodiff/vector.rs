@@ -9,7 +9,7 @@ macro_rules! vectors {
         #[doc = concat!("A [`", stringify!($glam), "`] of any [`Real`].")]
         ///
         /// `+ - * /` work by component, with another vector, glam's, a `T` or an `f32` on either side.
-        #[derive(Clone, Copy, PartialEq)]
+        #[derive(Clone, Copy, Default, PartialEq)]
         #[allow(missing_docs)]
         pub struct $name<T = f32> {
             pub $x: T,
