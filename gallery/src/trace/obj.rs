@@ -65,7 +65,7 @@ fn add(model: &mut Model, name: &str, definition: Option<&Definition>) -> u32 {
         return 0;
     };
     let texture = definition.texture.as_deref().and_then(|path| {
-        let warn = |error: &_| eprintln!("warning: cannot read the texture {path:?}: {error}");
+        let warn = |error: &_| eprintln!("warning: cannot read the texture {path:?}: {error:#}");
         Texture::load(path).inspect_err(warn).ok()
     });
     model.add_surface(definition.surface(), texture)
@@ -131,6 +131,7 @@ fn read_libraries(
     let mut materials = Vec::new();
     for name in if several { statement.words.clone() } else { vec![statement.name()] } {
         let path = text::beside(obj, &name);
+        let name = name.escape_debug().to_string();
         match libraries(&path) {
             Ok(text) => materials.extend(mtl::parse(&text, &path).context(name)?),
             Err(error) => eprintln!("warning: cannot read the materials in {name}: {error}"),

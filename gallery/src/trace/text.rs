@@ -49,13 +49,26 @@ impl Statement {
     }
 }
 
+/// Exporters number materials as 3ds Max does, so `Material #25` is a name.
+fn starts_comment(word: &str, before: &[&str]) -> bool {
+    let Some(rest) = word.strip_prefix('#') else { return false };
+    let names =
+        |keyword: &str| ["newmtl", "usemtl"].iter().any(|it| it.eq_ignore_ascii_case(keyword));
+    !(before.first().is_some_and(|it| names(it)) && rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 pub fn statements(text: &str) -> impl Iterator<Item = Statement> {
     let lines = text.lines().flat_map(|line| line.split('\r'));
     let mut lines = (1..).zip(lines.map(|line| line.trim_start_matches('\u{feff}')));
     std::iter::from_fn(move || {
         let (mut words, mut first_line) = (Vec::new(), None);
         for (number, line) in lines.by_ref() {
-            words.extend(line.split_whitespace().take_while(|word| !word.starts_with('#')));
+            for word in line.split_whitespace() {
+                if starts_comment(word, &words) {
+                    break;
+                }
+                words.push(word);
+            }
             first_line = first_line.or((!words.is_empty()).then_some(number));
             match words.last_mut().filter(|word| word.ends_with('\\')) {
                 Some(word) => *word = word.trim_end_matches('\\'),

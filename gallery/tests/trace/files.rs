@@ -31,6 +31,20 @@ fn the_way_a_file_is_saved_does_not_matter() {
 }
 
 #[test]
+fn a_number_sign_can_be_part_of_a_materials_name() {
+    let numbered =
+        format!("{}newmtl walls #26\nKd 1 0 0", MTL.replace("walls", "walls #25 # blue"));
+    let folder = Folder::scene(CUBE.replace("walls", "walls #25"), numbered);
+    assert_eq!(folder.trace(QUICK).pixels(), Folder::scene(CUBE, MTL).trace(QUICK).pixels());
+}
+
+#[test]
+fn a_files_text_cannot_steer_the_terminal() {
+    let run = Folder::scene(CUBE.replace("scene.mtl", "\x1b[2J.mtl"), "").trace(QUICK);
+    assert!(run.stderr.contains("[2J.mtl") && !run.stderr.contains('\x1b'), "{:?}", run.stderr);
+}
+
+#[test]
 fn a_missing_material_is_clay_after_a_warning() {
     let run = Folder::empty().with("scene.obj", CUBE).trace(QUICK);
     assert!(run.stderr.contains("cannot read the materials in scene.mtl"), "{}", run.stderr);
