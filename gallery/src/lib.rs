@@ -3,6 +3,7 @@
 pub mod fit;
 pub mod fluid;
 pub mod mpm;
+pub mod picture;
 pub mod screen;
 pub mod sdf;
 pub mod trace;

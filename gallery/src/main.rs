@@ -46,7 +46,12 @@ enum Program {
     Fluid(gallery::fluid::Options),
     /// Finds the balls and the sun of a picture by gradient descent.
     ///
-    /// It shows the target, the guess and their difference. To see each step's loss and gradient:
+    /// It shows the target, the guess and their difference. To save a target, and fit that file:
+    ///
+    ///     gallery fit --seed 1 --save-target balls.png
+    ///     gallery fit balls.png
+    ///
+    /// To see each step's loss and gradient:
     ///
     ///     WARPSCOPE_LOG=debug gallery fit
     #[command(verbatim_doc_comment, after_help = VARIABLES)]

@@ -24,6 +24,13 @@ pub fn extension(path: &Path) -> Option<String> {
     path.extension().map(|it| it.to_string_lossy().to_lowercase())
 }
 
+/// One spelling for all the paths to a file, whether it exists or only its folder does.
+pub fn resolve(path: &Path) -> PathBuf {
+    let folder = || Path::new(".").join(path).parent()?.canonicalize().ok();
+    let unborn = || Some(folder()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(unborn).unwrap_or(path.into())
+}
+
 impl File {
     /// Leaves the path as it was, so that a run that fails destroys no earlier picture.
     pub fn check(path: PathBuf) -> Result<Self> {

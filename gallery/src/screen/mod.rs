@@ -18,12 +18,12 @@ mod file;
 mod film;
 mod progress;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use file::File;
+use anyhow::{Result, ensure};
+pub(crate) use file::File;
 use indicatif::ProgressBar;
 use warpscope::Window;
 use warpscope::prelude::*;
@@ -116,6 +116,13 @@ impl Screen {
         let device = Device::best()?.with_printer(progress::printer(&self.bar)?);
         self.device = device.name().into();
         Ok(device)
+    }
+
+    /// An error if the picture would be saved over `other`, which need not exist yet.
+    pub fn must_spare(&self, other: &Path) -> Result<()> {
+        let is_spared = file::resolve(self.file.path()) != file::resolve(other);
+        ensure!(is_spared, "the result would replace {}: give another --out", other.display());
+        Ok(())
     }
 
     /// Waits for the step before, and numbers the next from 0, unless the run is over.

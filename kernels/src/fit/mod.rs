@@ -22,24 +22,31 @@ impl Descent {
     }
 }
 
-/// This thread's pixel: its index, and its centre from 0 to 1 across the picture.
-fn pixel() -> (usize, Vec2) {
-    let (at, size) = (dispatch_id().xy(), dispatch_size().xy());
-    ((at.y * size.x + at.x) as usize, (at.as_vec2() + 0.5) / size.as_vec2())
+/// This thread's pixel, and its centre from -0.5 to 0.5 along the picture's longer side.
+fn pixel() -> (UVec2, Vec2) {
+    let (at, size) = (dispatch_id().xy(), dispatch_size().xy().as_vec2());
+    (at, (at.as_vec2() + 0.5 - size / 2.0) / size.max_element())
 }
 
 #[kernel]
-pub fn render(scene: Scene, blur: f32, picture: SliceMut<Vec3>) {
-    let (index, point) = pixel();
-    picture.write(index, scene.colour(point, blur).value());
+pub fn render(scene: Scene, blur: f32, picture: ImageMut<Vec4>) {
+    let (at, point) = pixel();
+    picture.write(at, scene.colour(point, blur).value().extend(1.0));
 }
 
 /// Adds each pixel's squared error and its gradient to one of `sums`, so that few threads collide.
+/// A pixel counts as much as it is opaque.
 #[kernel]
-pub fn compare(descent: &[Descent], blur: f32, target: &[Vec3], sums: SliceMut<(f32, Scene)>) {
-    let (index, point) = pixel();
+pub fn compare(
+    descent: &[Descent],
+    blur: f32,
+    target: ImageRef<Vec4>,
+    sums: SliceMut<(f32, Scene)>,
+) {
+    let (at, point) = pixel();
+    let (index, target) = ((at.y * dispatch_size().x + at.x) as usize, target.read(at));
     let (error, gradient) = Tape::<384>::new().gradient(descent[0].scene, |scene| {
-        (scene.colour(point, blur) - target[index]).length_squared()
+        (scene.colour(point, blur) - target.xyz()).length_squared() * target.w
     });
     trace!("error {error:.4}, gradient {gradient:.4?}");
     sums.atomic(index % sums.len()).accumulate((error, gradient));
@@ -74,11 +81,11 @@ pub fn descend(sums: SliceMut<(f32, Scene)>, pixels: f32, rate: f32, descent: Sl
 
 /// Draws the target, the guess and their difference side by side.
 #[kernel]
-pub fn show(descent: &[Descent], blur: f32, target: &[Vec3], picture: ImageMut<Vec4>) {
-    let (index, point) = pixel();
-    let (target, guess) = (target[index], descent[0].scene.colour(point, blur).value());
-    for (panel, colour) in (0..).zip([target, guess, (guess - target).abs()]) {
-        let at = dispatch_id().xy() + uvec2(panel * dispatch_size().x, 0);
-        picture.write(at, colour.extend(1.0));
+pub fn show(descent: &[Descent], blur: f32, target: ImageRef<Vec4>, picture: ImageMut<Vec4>) {
+    let (at, point) = pixel();
+    let (target, guess) = (target.read(at), descent[0].scene.colour(point, blur).value());
+    let panels = [target.xyz() * target.w, guess, (guess - target.xyz()).abs() * target.w];
+    for (panel, colour) in (0..).zip(panels) {
+        picture.write(at + uvec2(panel * dispatch_size().x, 0), colour.extend(1.0));
     }
 }

@@ -43,7 +43,7 @@ impl<T: Real> Ball<T> {
 }
 
 impl<T: Real> Scene<T> {
-    /// The colour at `point`, from 0 to 1 across the picture, with edges that fade over `blur`.
+    /// The colour at `point`, from -0.5 to 0.5 across the picture, with edges that fade over `blur`.
     pub fn colour(mut self, point: Vec2, blur: f32) -> Vector3<T> {
         let ray = ray(point);
         let sun = Vector3::<T>::new(self.sun.x, 1.0, self.sun.y).normalize();
@@ -82,6 +82,6 @@ impl<T: Real> Scene<T> {
 
 fn ray(point: Vec2) -> Vec3 {
     let forward = (vec3(0.0, 0.4, 0.0) - EYE).normalize();
-    let across = 0.7 * (point - 0.5);
+    let across = 0.7 * point;
     (forward + across.x * Vec3::X + across.y * forward.cross(Vec3::X)).normalize()
 }
