@@ -1,6 +1,6 @@
 //! Derivatives on a device, against finite differences and against the host's bits.
 
-use warpscope::device::autodiff::Parameters;
+use warpscope::device::autodiff::{Parameters, Vector3};
 use warpscope::device::random::Rng;
 use warpscope::prelude::*;
 use warpscope_tests::autodiff::{self as kernels, Modes, Network, OPERATIONS, TRAPS};
@@ -10,7 +10,8 @@ use crate::harness::{Outcome, cases, messages};
 cases! {
     Both: every_operation_matches_finite_differences, every_operation_gives_the_hosts_bits,
         points_without_a_derivative_follow_the_rules, a_structs_gradient_is_accumulated,
-        a_tape_in_registers_gives_the_stress, a_full_tape_names_its_capacity, every_mode_prints;
+        a_tape_in_registers_gives_the_stress, a_full_tape_names_its_capacity, every_mode_prints,
+        a_new_buffer_of_vectors_is_zero;
 }
 
 const SAMPLES: usize = 40;
@@ -161,5 +162,10 @@ fn every_mode_prints(device: &Device) -> Outcome {
     let gradients = "3 [3, 2] Layer { weights: Matrix2 { x_axis: Vector2(2.0, 0.0), \
         y_axis: Vector2(3.0, 0.0) }, bias: Vector2(1.0, 0.0) } [[2, 0], [3, 0]]";
     assert_eq!(messages(&records), [value, plain, value, &forward, value, plain, gradients]);
+    Ok(())
+}
+
+fn a_new_buffer_of_vectors_is_zero(device: &Device) -> Outcome {
+    assert_eq!(device.buffer::<Vector3>(2)?.to_vec()?, [Vector3::ZERO; 2]);
     Ok(())
 }
