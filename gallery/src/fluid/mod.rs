@@ -79,7 +79,9 @@ pub fn jets(size: u32, time: f32) -> [Jet; 3] {
         let place = TAU * n as f32 / 3.0;
         let aim = place + 0.15 + 0.3 * math::sin(time * (0.02 + 0.004 * n as f32));
         let (centre, velocity) = (0.5 + 0.4 * turned(place), -0.008 * turned(aim));
-        Jet { centre: size * centre, radius: size * 0.022, velocity: size * velocity, dye: DYES[n] }
+        // A narrower jet could miss the middle of every cell.
+        let radius = (size * 0.022).max(1.0);
+        Jet { centre: size * centre, radius, velocity: size * velocity, dye: DYES[n] }
     })
 }
 

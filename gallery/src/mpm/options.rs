@@ -23,13 +23,13 @@ pub struct Options {
     #[arg(long, value_parser = value_parser!(u32).range(1..=1 << 26))]
     particles: Option<u32>,
     /// Water's bulk modulus, which is its speed of sound squared. Jelly's moduli follow it
-    #[arg(long, default_value_t = 200.0, value_parser = positive)]
+    #[arg(long, default_value_t = 200.0, value_parser = positive, allow_negative_numbers = true)]
     stiffness: f32,
     /// Downwards, in the box's widths per second squared
     #[arg(long, default_value_t = 9.8, value_parser = finite, allow_negative_numbers = true)]
     gravity: f32,
-    /// A step, in seconds [default: the time in which sound crosses 0.4 cells]
-    #[arg(long, value_parser = positive)]
+    /// A step, in seconds [default: the time in which sound or a splash crosses 0.4 cells]
+    #[arg(long, value_parser = positive, allow_negative_numbers = true)]
     dt: Option<f32>,
     /// Steps in each frame [default: those that make 1/64 s]
     #[arg(long, value_parser = value_parser!(u32).range(1..=i64::from(MOST_STEPS)))]
@@ -55,8 +55,10 @@ fn positive(text: &str) -> Result<f32> {
 impl Options {
     pub(super) fn physics(&self) -> Physics {
         let grid = self.grid.unwrap_or(if self.dimensions == 2 { 200 } else { 64 });
-        let stable = Physics::stable(grid, self.stiffness, self.gravity);
-        Physics { dt: self.dt.unwrap_or(stable.dt), ..stable }
+        let Self { stiffness, gravity, dt, .. } = *self;
+        // Soft matter outruns its own sound: a splash has about twice the speed of a whole fall.
+        let stable = Physics::stable(grid, stiffness.max(8.0 * gravity.abs()), gravity);
+        Physics { dt: dt.unwrap_or(stable.dt), stiffness, ..stable }
     }
 
     pub(super) fn particles(&self) -> u32 {

@@ -20,14 +20,16 @@ pub struct View {
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     target: Option<Vec3>,
     /// The field of view [default: 40]
-    #[arg(long, value_name = "DEGREES")]
+    #[arg(long, value_name = "DEGREES", allow_negative_numbers = true)]
     fov: Option<f32>,
 }
 
 fn point(text: &str) -> Result<Vec3> {
     let numbers: Option<Vec<f32>> = text.split(',').map(|it| it.trim().parse().ok()).collect();
     let point = numbers.and_then(|numbers| numbers.try_into().ok()).map(Vec3::from_array);
-    point.filter(|point| point.is_finite()).context("expected three numbers, such as 0,1.5,-4")
+    // The square of a distance must fit an `f32`.
+    let point = point.filter(|point| point.abs().cmple(Vec3::splat(1e18)).all());
+    point.context("expected three numbers within 1e18, such as 0,1.5,-4")
 }
 
 impl View {

@@ -60,3 +60,11 @@ fn the_dye_goes_where_its_jet_points_alike_on_every_device() -> Result<()> {
 fn a_size_that_cannot_be_halved_is_an_error() {
     gallery("fluid --size 500").fails_with("a power of 2");
 }
+
+#[test]
+fn the_smallest_grid_gets_dye() {
+    assert_eq!(
+        hues(&gallery("fluid --size 16 --frames 4 --out a.png").png("a.png")),
+        [true, false, true]
+    );
+}

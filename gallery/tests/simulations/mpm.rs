@@ -104,5 +104,13 @@ fn the_picture_has_water_and_jelly_in_2d_and_3d() {
 fn a_step_that_is_too_long_is_an_error() {
     gallery("mpm --grid 32 --particles 200 --size 16 --dt 0.01 --out a.png").fails_with("blew up");
     gallery("mpm --dt 0").fails_with("above 0");
+    gallery("mpm --dt -1").fails_with("above 0");
     gallery("mpm --gravity nan").fails_with("finite");
+}
+
+#[test]
+fn the_default_step_suits_soft_matter() {
+    let run =
+        gallery("mpm --stiffness 1 --grid 32 --particles 400 --size 16 --frames 40 --out a.png");
+    assert!(run.succeeded, "{}", run.stderr);
 }

@@ -66,6 +66,7 @@ fn a_failure_leaves_the_output_path_as_it_was() {
 #[test]
 fn an_impossible_camera_is_an_error() {
     Folder::empty().trace("--eye 1,2").fails_with("expected three numbers");
+    Folder::empty().trace("--eye 1e30,0,0").fails_with("within 1e18");
     Folder::empty().trace("--eye -1,2,3 --target -1,2,3").fails_with("stands on its target");
     Folder::empty().trace("--fov 180").fails_with("between 0 and 180");
 }
