@@ -69,12 +69,10 @@ pub fn run(options: &Options) -> Result<()> {
 
     // The target's edges are about a pixel wide.
     let sharp = 6.0 / size.max_element() as f32;
-    let (mut target, mut hidden) = (device.image(size)?, None);
-    match given {
-        Some((_, pixels)) => target.copy_from(&pixels)?,
-        None => {
-            stream.dispatch(size, render(*hidden.insert(hidden_scene(seed)), sharp, &mut target))?
-        }
+    let mut target = device.image(size)?;
+    match &given {
+        Some((_, pixels)) => target.copy_from(pixels)?,
+        None => stream.dispatch(size, render(hidden_scene(seed), sharp, &mut target))?,
     }
     if let Some(path) = &options.save_target {
         let mut file = File::check(path.clone())?;
@@ -106,6 +104,7 @@ pub fn run(options: &Options) -> Result<()> {
     stream.dispatch(size, show(&descent, sharp, &target, &mut picture))?;
 
     let Descent { scene: found, loss, .. } = descent.to_vec()?[0];
+    let hidden = given.is_none().then(|| hidden_scene(seed));
     // A closed pipe must not cost the picture.
     _ = screen.above_bar(|| report(&found, hidden));
     screen.finish(&picture, &format!("a mean squared error of {loss:.1e}"))
