@@ -79,13 +79,10 @@ impl<'a> Walk<'a> {
             let (meets_b, to_b) = self.slabs.meets(boxes.column(2), boxes.column(3), near, far);
             // LLVM would take the condition apart, into twice as many selects.
             let b_first = opaque((meets_b & (!meets_a | (to_b < to_a))).into()) != 0;
-            self.next = if b_first { b } else { a };
-            if meets_a & meets_b {
-                self.stack.push(if b_first { a } else { b });
-            }
-            if !(meets_a | meets_b) {
-                self.next = self.stack.pop();
-            }
+            let (first, second) = if b_first { (b, a) } else { (a, b) };
+            // SAFETY: once the stack has run out, `next` stays `DONE`. That is no node, since the
+            // nodes' length has 32 bits.
+            self.next = unsafe { self.stack.follow([meets_a, meets_b], first, second) };
         }
         let leaf = self.next;
         self.next = self.stack.pop();
