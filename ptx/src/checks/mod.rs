@@ -5,6 +5,7 @@
 //! length. If that fails, it runs a copy of the stretch as it was compiled, so the same effects
 //! come before the same panic.
 
+mod addresses;
 mod branches;
 mod condition;
 #[cfg(test)]
@@ -45,6 +46,8 @@ struct Stretch<'a> {
     late: HashSet<&'a str>,
     /// Those that any line names.
     named: HashSet<&'a str>,
+    /// Those that hold the addresses of its loads.
+    loaded: Vec<&'a str>,
 }
 
 impl<'a> Stretch<'a> {
@@ -65,6 +68,7 @@ impl<'a> Stretch<'a> {
             self.late.extend(words(set));
         }
         self.named.extend(words(it.operands));
+        self.loaded.extend(words(read).next().filter(|_| it.opcode.starts_with("ld.global")));
         computes || KEPT_BEHIND.contains(&it.name()) || branches::is_blank(line)
     }
 
@@ -73,14 +77,21 @@ impl<'a> Stretch<'a> {
         self,
         definitions: &Definitions<'_>,
         edited: &mut [String],
+        is_first: bool,
     ) -> Option<(usize, String)> {
         let [(first, _), .., (last, Check { panic, .. })] = self.checks[..] else { return None };
         let label = format!("$L__checks_{first}");
-        let copy = format!("{label}:\n{}\tbra.uni \t{panic};\n", edited[first..last].concat());
+        let is_early = |&it: &&str| is_first && self.early.iter().any(|&(_, set, _)| set == it);
+        let addresses =
+            addresses::firsts(self.loaded.iter().copied().filter(is_early), definitions);
+        let mentions: String = addresses.iter().map(|it| addresses::mention(it)).collect();
+        let copy =
+            format!("{label}:\n{mentions}{}\tbra.uni \t{panic};\n", edited[first..last].concat());
 
         let mut needed: HashSet<_> = self.checks.iter().map(|(_, it)| it.predicate).collect();
+        needed.extend(addresses);
         let mut ahead = Vec::new();
-        for &(at, set, read) in self.early.iter().rev().filter(|line| line.0 < last) {
+        for &(at, set, read) in self.early.iter().rev() {
             if words(set).any(|register| needed.contains(register)) {
                 needed.extend(words(read));
                 ahead.push(std::mem::take(&mut edited[at]));
@@ -111,7 +122,8 @@ pub(crate) fn merge(text: &str) -> String {
             None => stretch.checks.is_empty() || stretch.extend(at, line, &definitions),
         };
         if !goes_on {
-            copies.extend(std::mem::take(&mut stretch).merge(&definitions, &mut edited));
+            let is_first = copies.is_empty();
+            copies.extend(std::mem::take(&mut stretch).merge(&definitions, &mut edited, is_first));
         }
         stretch.named.extend(check.map(|it| it.predicate));
         stretch.checks.extend(check.map(|it| (at, it)));

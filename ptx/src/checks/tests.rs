@@ -89,3 +89,19 @@ fn checks_that_share_a_panic_and_its_index_are_merged() {
     let joined = merged(&body.replace("setp.gt", "$LOOP:|setp.gt"));
     assert!(joined.contains("setp.gt.u64 %p2, %rd9, %rd1;"), "{joined}");
 }
+
+#[test]
+fn the_first_address_into_each_buffer_is_ready_at_the_branch() {
+    let load = |address, start| {
+        format!("add.s64 {address}, {start}, %rd2;|ld.global.b32 %r3, [{address}+4];")
+    };
+    let loads = [load("%rd11", "%rd5"), load("%rd12", "%rd5"), load("%rd13", "%rd6")].join("|");
+    let text = merged(&format!("{START}|{FIRST}|{INDEX}|{SECOND}|{loads}|{END}"));
+    let (ahead, behind) = text.split_once("@%failed bra").unwrap();
+    let (usual, copy) = behind.split_once("ret;").unwrap();
+    for part in [ahead, copy] {
+        let names = ["%rd11", "%rd12", "%rd13", "ld.global"].map(|it| part.contains(it));
+        assert_eq!(names, [true, false, true, false], "{text}");
+    }
+    assert_eq!([usual.matches("add.s64").count(), usual.matches("ld.global").count()], [1, 3]);
+}
