@@ -9,7 +9,7 @@ use std::time::Duration;
 use warpscope_device::__private::Form;
 use warpscope_printer::__private::wire::Context;
 use warpscope_printer::__private::{Plan, Site};
-use warpscope_ptx::{Filter, Piece};
+use warpscope_ptx::Piece;
 
 use crate::call::Call;
 use crate::image::{Shape, Texels};
@@ -21,6 +21,9 @@ use crate::{Properties, Result};
 
 /// Every allocation is aligned to this.
 pub(crate) const ALIGNMENT: usize = 256;
+
+/// The threads that a back end may want in a block, where the kernel does not say.
+pub(crate) const BLOCK_THREADS: [u32; 2] = [128, 256];
 
 /// Bytes that may be padding.
 pub(crate) type Bytes = [MaybeUninit<u8>];
@@ -64,6 +67,11 @@ pub(crate) trait Backend: Any + Interop + Send + Sync {
     unsafe fn transfer(&self, steps: &[Transfer]) -> Result<()>;
 
     fn allocate_texels(&self, shape: Shape) -> Result<Box<dyn Texels>>;
+
+    /// A kernel's prints, if the back end knows them in advance.
+    fn sites(&self, _: &'static Kernel) -> Result<Option<Vec<&'static Site>>> {
+        Ok(None)
+    }
 
     fn load(&self, kernel: &'static Kernel, variant: Variant) -> Result<Program>;
 }
@@ -197,13 +205,9 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
-    /// The filter that is compiled in, if it serves only [`Variant::Usual`].
-    pub filter: Option<Filter>,
     /// How its parameters are packed. Those of a foreign kernel are not.
     pub packing: Arc<[Piece]>,
-    /// Its prints, if the back end knows them in advance.
-    pub sites: Option<Vec<&'static Site>>,
-    /// How many threads a block should have, where the kernel does not say.
+    /// One of [`BLOCK_THREADS`].
     pub block_threads: u32,
     /// The most shared memory that one of its blocks can have.
     pub shared_limit: usize,
@@ -214,6 +218,8 @@ pub(crate) struct Program {
 pub(crate) enum Variant {
     /// Those with the default filter and no buffer of 4 GiB.
     Usual,
+    /// Those of them that want every thread of their blocks.
+    Filled,
     General,
 }
 

@@ -11,7 +11,6 @@ use crate::call::Binding;
 use crate::copy::Move;
 use crate::dispatch::{Count, Dispatch};
 use crate::relaunch::Launched;
-use crate::size::Grid;
 use crate::storage::Storage;
 use crate::transfer::frozen;
 use crate::{Buffer, Call, Device, Result, Size, handle};
@@ -51,8 +50,8 @@ pub struct Batch {
     /// What the graph names, which may be more than the commands do.
     pub(crate) in_graph: Vec<Arc<Storage>>,
     pub(crate) commands: Vec<Command>,
-    /// Of the dispatches that a replay has checked. An empty one has none, nor one that the host sizes.
-    pub(crate) grids: Vec<Option<Grid>>,
+    /// How many of the dispatches a replay has checked.
+    pub(crate) checked: usize,
     pub(crate) launched: Option<Launched>,
     /// By the storage's own address.
     pub(crate) uses: BTreeMap<usize, Use>,
@@ -80,7 +79,7 @@ impl Device {
             graph: self.shared.backend.graph(),
             in_graph: Vec::new(),
             commands: Vec::new(),
-            grids: Vec::new(),
+            checked: 0,
             launched: None,
             uses: BTreeMap::new(),
             needs_host: false,
@@ -123,7 +122,7 @@ impl Batch {
     /// Forgets the commands. Replays that are queued already are not affected.
     pub fn clear(&mut self) {
         self.commands.clear();
-        self.grids.clear();
+        self.checked = 0;
         self.launched = None;
         self.uses.clear();
         self.needs_host = false;

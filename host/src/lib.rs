@@ -92,6 +92,8 @@ mod pinned;
 #[cfg(not(target_os = "cuda"))]
 mod port;
 #[cfg(not(target_os = "cuda"))]
+mod programs;
+#[cfg(not(target_os = "cuda"))]
 mod properties;
 #[cfg(all(not(target_os = "cuda"), feature = "ray-tracing"))]
 pub mod rays;

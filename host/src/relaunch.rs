@@ -3,6 +3,7 @@
 //! A graph's dispatches carry numbers that count from the stream's `Channel::batch_start`, so
 //! giving each replay new numbers changes no node.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Weak};
 
@@ -13,7 +14,6 @@ use crate::backend::{Graph, Node, bytes_of};
 use crate::batch::Command;
 use crate::dispatch::{Count, Dispatch};
 use crate::port::Port;
-use crate::size::Grid;
 use crate::timeline::{State, Timeline};
 use crate::transfer::Transfer;
 use crate::turn::Turn;
@@ -49,20 +49,22 @@ impl Stream {
         }
         let mut locked = lock(&timeline.state);
         let state = &mut *locked;
+        let is_guarded = timeline.sentry.is_on_duty();
+        let graph = batch.graph.as_mut().filter(|_| !batch.needs_host && !is_guarded);
         // Nothing runs unless everything can.
-        for dispatch in dispatches(&batch.commands).skip(batch.grids.len()) {
+        for dispatch in dispatches(&batch.commands).skip(batch.checked) {
             // A count that the host reads may yet make a wrong size right.
-            let runs =
-                !dispatch.size.contains(&0) && !matches!(dispatch.count, Some(Count::Host { .. }));
-            let prepared = runs.then(|| state.prepare(&timeline.device, dispatch)).transpose()?;
-            batch.grids.push(prepared.map(|(.., grid)| grid));
+            if !dispatch.size.contains(&0) && !matches!(dispatch.count, Some(Count::Host { .. })) {
+                state.prepare(&timeline.device, dispatch, graph.is_some())?;
+            }
+            batch.checked += 1;
         }
-        if timeline.sentry.is_on_duty() {
+        if is_guarded {
             drop(locked);
             // SAFETY: recording has checked each command's buffers, and this is their turn.
             return unsafe { timeline.relaunch_guarded(&batch.commands, turn) };
         }
-        let Some(graph) = batch.graph.as_mut().filter(|_| !batch.needs_host) else {
+        let Some(graph) = graph else {
             // SAFETY: recording has checked each command's buffers, and the turn is held.
             return batch.commands.iter().try_for_each(|command| unsafe {
                 match command {
@@ -86,7 +88,7 @@ impl Stream {
                 &mut **graph,
                 &mut batch.launched,
                 &batch.commands,
-                &batch.grids,
+                batch.checked as u64,
             )
         }?;
         _replaced = batch.in_graph.drain(..older);
@@ -101,30 +103,29 @@ fn dispatches(commands: &[Command]) -> impl Iterator<Item = &Dispatch<'static>> 
     })
 }
 
-/// The nodes of a replay whose first dispatch has this number, and whether later ones have the same.
+/// The nodes of a replay whose dispatches have these numbers, and whether later ones have the same.
 fn nodes<'a>(
     timeline: &Timeline,
     state: &mut State,
     commands: &'a [Command],
-    grids: &[Option<Grid>],
-    first: u64,
+    numbers: Range<u64>,
 ) -> Result<(Vec<Node<'a>>, bool)> {
     let (channel, address) = (state.port.channel_address(), state.port.batch_start_address());
     let mut nodes = Vec::with_capacity(commands.len() + 1);
-    nodes.push(Node::Add { address, step: grids.len() as u64 });
-    let (mut grids, mut is_steady) = ((0..).zip(grids), !state.port.outlet.needs_sizes());
+    nodes.push(Node::Add { address, step: numbers.end - numbers.start });
+    let (mut numbers, mut is_steady) = ((0..).zip(numbers), !state.port.outlet.needs_sizes());
     for command in commands {
         match command {
             Command::Move(command) => {
                 nodes.extend(command.steps.iter().copied().map(Node::Transfer))
             }
             Command::Dispatch(dispatch, raw) => {
-                let Some((index, &Some(grid))) = grids.next() else { continue };
-                state.port.outlet.announce(first + index, dispatch.size);
-                let (program, plan) = state.load(&timeline.device, &dispatch.call)?;
+                let runs = |_: &_| !dispatch.size.contains(&0);
+                let Some((index, number)) = numbers.next().filter(runs) else { continue };
+                state.port.outlet.announce(number, dispatch.size);
+                let (program, plan, grid) = state.prepare(&timeline.device, dispatch, true)?;
                 is_steady &= !plan.picks_dispatches();
-                let filtered =
-                    Context { dispatch: IN_BATCH | index, ..plan.context(first + index) };
+                let filtered = Context { dispatch: IN_BATCH | index, ..plan.context(number) };
                 nodes.push(Node::Launch {
                     call: &dispatch.call,
                     raw,
@@ -139,6 +140,8 @@ fn nodes<'a>(
     Ok((nodes, is_steady))
 }
 
+/// `step` is the number of dispatches.
+///
 /// # Safety
 /// As for [`Graph::launch`], as far as the commands' buffers go. `launched` must be of this graph,
 /// and no command may have been replaced since it was set.
@@ -148,9 +151,9 @@ unsafe fn launch_graph(
     graph: &mut dyn Graph,
     launched: &mut Option<Launched>,
     commands: &[Command],
-    grids: &[Option<Grid>],
+    step: u64,
 ) -> Result<()> {
-    let (step, port) = (grids.len() as u64, Arc::downgrade(&state.port));
+    let port = Arc::downgrade(&state.port);
     let first = timeline.device.dispatches.fetch_add(step, SeqCst);
     let address = state.port.batch_start_address();
     let (nodes, is_steady, prints) = match launched.take() {
@@ -158,7 +161,7 @@ unsafe fn launch_graph(
             (None, true, last.prints)
         }
         _ => {
-            let (nodes, is_steady) = nodes(timeline, state, commands, grids, first)?;
+            let (nodes, is_steady) = nodes(timeline, state, commands, first..first + step)?;
             let prints =
                 |it: &Node<'_>| matches!(it, Node::Launch { context, .. } if context.sites != 0);
             let prints = nodes.iter().any(prints);

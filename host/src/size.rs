@@ -71,11 +71,18 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    fn ends_with(&self, size: [u32; 3], axis: usize) -> bool {
+        self.blocks[axis].checked_mul(self.block[axis]) == Some(size[axis])
+    }
+
     /// The x below which every thread of the grid is inside `size`.
     pub fn sure_width(&self, size: [u32; 3]) -> u32 {
-        let exact =
-            |axis: usize| self.blocks[axis].checked_mul(self.block[axis]) == Some(size[axis]);
-        if exact(1) && exact(2) { size[0] } else { 0 }
+        if self.ends_with(size, 1) && self.ends_with(size, 2) { size[0] } else { 0 }
+    }
+
+    /// Whether every thread of the grid is inside `size`.
+    pub fn is_filled(&self, size: [u32; 3]) -> bool {
+        (0..3).all(|axis| self.ends_with(size, axis))
     }
 
     /// Covers `size`, which has no empty axis, with the fixed block or with one of up to `threads`.
@@ -150,6 +157,13 @@ mod tests {
         assert_eq!(pick_block([64, 64, 64], 256), [16, 4, 4]);
         assert_eq!(pick_block([1, 1000, 1], 256), [1, 256, 1]);
         assert_eq!(pick_block([64, 4_000_000, 1], 128), [2, 64, 1]);
+    }
+
+    #[test]
+    fn a_grid_is_filled_only_if_every_axis_is() {
+        let is_filled = |size| Grid::new(size, None, 256, "k").unwrap().is_filled(size);
+        assert!([[512, 1, 1], [2, 2, 1], [48, 32, 1], [32, 8, 4]].into_iter().all(is_filled));
+        assert!(![[513, 1, 1], [3, 2, 1], [48, 33, 1], [32, 8, 5]].into_iter().any(is_filled));
     }
 
     #[test]

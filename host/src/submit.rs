@@ -105,7 +105,7 @@ impl Timeline {
 
         state.port.outlet.announce(self.device.dispatches.load(SeqCst), dispatch.size);
         let channel = state.port.channel_address();
-        let (program, plan, grid) = state.prepare(&self.device, &dispatch)?;
+        let (program, plan, grid) = state.prepare(&self.device, &dispatch, false)?;
         self.acquire(&dispatch.call.buffers)?;
         let number = self.device.dispatches.fetch_add(1, SeqCst);
         before(&dispatch, number, grid)?;

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use warpscope_printer::__private::{Plan, in_sink, lock};
 use warpscope_printer::{Label, Panic, Printer};
 
-use crate::backend::{Program, Queue, Variant};
+use crate::backend::{Program, Queue};
 use crate::dispatch::Dispatch;
 use crate::port::Port;
+use crate::programs::Programs;
 use crate::replay::Sentry;
 use crate::size::Grid;
-use crate::{Call, Error, Result, handle};
+use crate::{Error, Result, handle};
 
 /// A wait this short is cheaper to spin through than to involve other threads in.
 const BRIEF: Duration = Duration::from_micros(100);
@@ -27,8 +28,7 @@ pub(crate) struct Timeline {
 
 pub(crate) struct State {
     pub port: Arc<Port>,
-    /// By kernel number.
-    prepared: Vec<Option<(Program, Plan)>>,
+    programs: Programs,
     /// What the channel's field of this name will hold when the work so far has ended, if known.
     pub batch_start: Option<u64>,
     /// Errors that were found before a synchronize asked for them.
@@ -53,45 +53,15 @@ fn merge(errors: impl IntoIterator<Item = Option<Error>>) -> Option<Error> {
 }
 
 impl State {
-    /// Checks a dispatch that is not empty, and loads its kernel the first time.
+    /// The program that serves a dispatch, what it may print on this stream, and its grid.
     #[inline]
     pub fn prepare(
         &mut self,
         device: &handle::Shared,
-        Dispatch { call, size, .. }: &Dispatch<'_>,
+        dispatch: &Dispatch<'_>,
+        in_graph: bool,
     ) -> Result<(&Program, &Plan, Grid)> {
-        let (kernel, (program, plan)) = (call.kernel, self.load(device, call)?);
-        let grid = Grid::new(*size, kernel.block, program.block_threads, kernel.name())?;
-        crate::cooperation::check(call, *size, program.shared_limit)?;
-        Ok((program, plan, grid))
-    }
-
-    /// The program that serves a call, and what it may print on this stream.
-    #[inline]
-    pub fn load(&mut self, device: &handle::Shared, call: &Call<'_>) -> Result<(&Program, &Plan)> {
-        let (kernel, number) = (call.kernel, call.kernel.number() as usize);
-        if self.prepared.len() <= number {
-            self.prepared.resize(number + 1, None);
-        }
-        let (program, plan) = match &mut self.prepared[number] {
-            Some(known) => known,
-            unknown => {
-                let mut program = device.backend.load(kernel, Variant::Usual)?;
-                let plan = self.port.outlet.printer().plan(
-                    kernel.signature.module,
-                    kernel.name(),
-                    program.sites.as_deref(),
-                );
-                if program.filter.is_some_and(|filter| !plan.is_always(filter)) {
-                    program = device.backend.load(kernel, Variant::General)?;
-                }
-                unknown.insert((program, plan))
-            }
-        };
-        if program.filter.is_some() && call.buffers.iter().any(|it| it.bytes > u32::MAX as usize) {
-            *program = device.backend.load(kernel, Variant::General)?;
-        }
-        Ok((program, plan))
+        self.programs.prepare(&*device.backend, self.port.outlet.printer(), dispatch, in_graph)
     }
 }
 
@@ -104,7 +74,7 @@ impl Timeline {
         let port = Arc::new(Port::new(&device, printer, None)?);
         let state = Mutex::new(State {
             port,
-            prepared: Vec::new(),
+            programs: Programs::default(),
             batch_start: None,
             unreported: None,
             failed: false,
@@ -238,7 +208,7 @@ impl Timeline {
         let failure = self.wait_on(&state.port).err();
         let new = Arc::new(Port::new(&self.device, printer, Some(&state.port))?);
         let old = std::mem::replace(&mut state.port, new);
-        state.prepared.clear();
+        state.programs = Programs::default();
         state.batch_start = None;
         let panic = self.settle(&old);
         let next = self.device.dispatches.load(SeqCst);

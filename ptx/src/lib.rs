@@ -48,6 +48,8 @@ mod pack;
 #[cfg(not(target_os = "cuda"))]
 mod panics;
 #[cfg(not(target_os = "cuda"))]
+mod roots;
+#[cfg(not(target_os = "cuda"))]
 pub mod settings;
 #[cfg(not(target_os = "cuda"))]
 mod spaces;

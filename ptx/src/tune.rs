@@ -16,6 +16,9 @@ const FRAME_ALLOWANCE: usize = 128;
 const MAX_STACK: usize = 6 << 10;
 /// What a ray's search leaves in the PTX.
 const PREFERS_OCCUPANCY: &str = "// warpscope.prefers_occupancy";
+/// What the test of a thread's id leaves, and what makes the assembler drop that test.
+const MAY_BE_SPARE: &str = ", 0; // warpscope.filled";
+const IS_WANTED: &str = ", 1; // warpscope.filled";
 
 /// The call sites that may print, as the hidden parameter gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,7 +55,11 @@ impl Module {
     }
 
     /// `None` if `edit` changes nothing, or if the module is to compile quickly.
-    fn edited(&self, kernels: &[Kernel], edit: impl Fn(&Item) -> String) -> Option<Self> {
+    pub(crate) fn edited(
+        &self,
+        kernels: &[Kernel],
+        edit: impl Fn(&Item) -> String,
+    ) -> Option<Self> {
         if kernels.iter().any(|kernel| crate::settings::is_quick(&self.items[kernel.item].text)) {
             return None;
         }
@@ -78,13 +85,15 @@ impl Module {
     }
 
     /// A kernel's module for the dispatches that have this filter, and whose buffers' lengths, at
-    /// these offsets in the arguments, fit in 32 bits. `None` if that changes nothing, or if the
-    /// module is to compile quickly or has a variable that a second one would duplicate.
+    /// these offsets in the arguments, fit in 32 bits. If they are `filled`, every thread of their
+    /// blocks is wanted. `None` if that changes nothing, or if the module is to compile quickly or
+    /// has a variable that a second one would duplicate.
     pub fn usual(
         &self,
         kernel: &Kernel,
         Filter { seed, sites }: Filter,
         lengths: &[usize],
+        filled: bool,
     ) -> Option<Self> {
         if self.items.iter().any(|item| is_state(item) || item.global().is_some()) {
             return None;
@@ -93,6 +102,9 @@ impl Module {
             let mut item = item.clone();
             if item.name == kernel.entry {
                 item.text = lengths::shorten(&item, lengths);
+            }
+            if filled {
+                item.text = item.text.replace(MAY_BE_SPARE, IS_WANTED);
             }
             item.text = with_constant(&item, SEED_OFFSET, seed.into());
             with_constant(&item, SITE_MASK_OFFSET, sites)
@@ -142,22 +154,29 @@ mod tests {
 
     const MASK: &str = "\tld.param.u64 %rd1, [k_param_0+24];";
 
-    fn usual(rest: &str, body: &str, sites: u64) -> Option<Module> {
+    fn usual(rest: &str, body: &str, sites: u64, filled: bool) -> Option<Module> {
         let header = ".entry k(.param .b8 k_param_0[72])";
         let module = Module::parse(&format!("{header}\n{{\n{body}\n}}\n{rest}"));
         let kernel = Kernel { entry: "k".into(), ..Kernel::default() };
-        module.usual(&kernel, Filter { seed: 1, sites }, &[])
+        module.usual(&kernel, Filter { seed: 1, sites }, &[], filled)
     }
 
     #[test]
     fn a_fixed_filter_needs_a_bare_form_only_if_it_prints() {
-        let [silent, printing] = [0, 6].map(|sites| usual("", MASK, sites).unwrap());
+        let [silent, printing] = [0, 6].map(|sites| usual("", MASK, sites, false).unwrap());
         assert!(printing.items[0].text.contains(&format!("{MASK} mov.u64 %rd1, 0x6;\n")));
         assert!(printing.bare(&[]).is_some() && silent.bare(&[]).is_none());
     }
 
     #[test]
     fn a_module_with_a_static_has_one_form() {
-        assert!(usual(".visible .global .u32 N;", MASK, 0).is_none());
+        assert!(usual(".visible .global .u32 N;", MASK, 0, true).is_none());
+    }
+
+    #[test]
+    fn only_filled_blocks_lose_the_test_of_a_threads_id() {
+        let body = format!("mov.u32 %r1{MAY_BE_SPARE}");
+        assert!(usual("", &body, 0, false).is_none());
+        assert!(usual("", &body, 0, true).unwrap().items[0].text.contains(IS_WANTED));
     }
 }

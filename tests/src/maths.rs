@@ -37,6 +37,19 @@ pub fn all_exact(inputs: &[Vec2], out: SliceMut<[f32; EXACT.len()]>) {
     out.write(i, exact(inputs[i].x, inputs[i].y));
 }
 
+/// Counts the floats, of every `step`th, whose root is not the `f64` one rounded. That is the right
+/// one, since an `f64` has more than twice the bits.
+#[kernel]
+pub fn wrong_roots(step: u32, each: u32, wrong: SliceMut<u32>) {
+    let first = dispatch_id().x * each;
+    let is_wrong = |&index: &u32| {
+        let x = f32::from_bits((first + index) * step);
+        let (found, right) = (math::sqrt(x), f64::from(x).sqrt() as f32);
+        found.to_bits() != right.to_bits() && !(found.is_nan() && right.is_nan())
+    };
+    wrong.write(dispatch_id().x as usize, (0..each).filter(is_wrong).count() as u32);
+}
+
 #[kernel]
 pub fn all_methods(inputs: &[Vec2], out: SliceMut<[f32; METHODS.len()]>) {
     let i = dispatch_id().x as usize;

@@ -13,7 +13,8 @@ cases! {
         replays_are_ordered_with_other_streams, another_thread_sees_whole_replays,
         torn_values_are_repaired_inside_a_batch, a_wrong_batch_runs_nothing,
         a_count_in_a_buffer_sets_the_size, a_batch_reads_its_count_at_each_replay,
-        counts_can_set_several_axes, a_replayed_batch_can_grow_and_change_printer, a_cooperating_kernel_takes_whole_blocks;
+        counts_can_set_several_axes, a_replayed_batch_can_grow_and_change_printer, a_cooperating_kernel_takes_whole_blocks,
+        a_batch_runs_exactly_the_threads_asked_for;
 }
 
 fn a_batch_replays_its_commands(device: &Device) -> Outcome {
@@ -56,6 +57,21 @@ fn recording_again_changes_arguments_and_commands(device: &Device) -> Outcome {
     let ends = |all: Vec<u32>| [all[0], all[599]];
     assert_eq!([sums[0].to_vec()?, sums[1].to_vec()?].map(ends), [[22, 0], [80, 60]]);
     assert_eq!(mark.to_vec()?, [10]);
+    Ok(())
+}
+
+/// Sizes that fill their blocks take turns with ones that miss along one axis.
+fn a_batch_runs_exactly_the_threads_asked_for(device: &Device) -> Outcome {
+    let (stream, mut batch) = (device.stream()?, device.batch());
+    let filled = [[512, 1, 1], [2, 2, 1], [48, 32, 1], [32, 8, 4]];
+    let ragged = [[384, 1, 1], [3, 2, 1], [48, 24, 1], [32, 8, 5]];
+    for size in filled.into_iter().zip(ragged).flat_map(<[_; 2]>::from) {
+        let mut cells = device.buffer(size.iter().product::<u32>() as usize + 1000)?;
+        batch.clear();
+        batch.dispatch(size, visit(&mut cells))?;
+        stream.replay(&mut batch)?;
+        assert_visited(&cells.to_vec()?, size);
+    }
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use crate::harness::{Outcome, cases};
 
 cases! {
     Both: exact_functions_give_the_hosts_bits, methods_agree_to_a_few_ulp, fast_math_stays_close,
-        only_fast_math_fuses, threads_draw_their_own_numbers;
+        only_fast_math_fuses, threads_draw_their_own_numbers, square_roots_are_correctly_rounded;
 }
 
 fn exact_functions_give_the_hosts_bits(device: &Device) -> Outcome {
@@ -35,6 +35,15 @@ fn exact_functions_give_the_hosts_bits(device: &Device) -> Outcome {
             assert!(same, "{name} at {input:?} is {found:?}, and {expected:?} on the host");
         }
     }
+    Ok(())
+}
+
+/// A GPU tries all 2^32 floats.
+fn square_roots_are_correctly_rounded(device: &Device) -> Outcome {
+    let (step, each) = if device.is_gpu() { (1, 1 << 16) } else { (4095, 16) };
+    let mut wrong = device.buffer_from(&vec![1; 1 << 16])?;
+    device.stream()?.dispatch(wrong.len(), kernels::wrong_roots(step, each, &mut wrong))?;
+    assert_eq!(wrong.to_vec()?.iter().position(|&count| count > 0), None);
     Ok(())
 }
 

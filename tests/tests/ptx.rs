@@ -1,6 +1,7 @@
 //! What the linker makes of kernels, as far as that shows without a GPU.
 
 use warpscope::{Call, Device, Result};
+use warpscope_ptx::{Filter, Module};
 use warpscope_tests::{arguments, autodiff, maths, panics, prints};
 
 fn ptx(call: Call<'_>) -> &'static str {
@@ -20,6 +21,14 @@ fn bounds_checks_and_prints_make_no_calls() -> Result<()> {
         assert!(!has_calls(ptx) && !ptx.contains(".shared"), "{ptx}");
     }
     Ok(())
+}
+
+#[test]
+fn the_loader_finds_the_test_of_a_threads_id() {
+    let module = Module::parse(ptx(arguments::nothing()));
+    let (kernels, filter) = (module.kernels().unwrap(), Filter { seed: 1, sites: 0 });
+    let changes = [false, true].map(|it| module.usual(&kernels[0], filter, &[], it).is_some());
+    assert_eq!(changes, [false, true]);
 }
 
 #[test]

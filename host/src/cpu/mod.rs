@@ -119,9 +119,7 @@ impl Backend for Cpu {
     fn load(&self, _: &'static Kernel, _: Variant) -> Result<Program> {
         Ok(Program {
             handle: 0,
-            filter: None,
             packing: Default::default(),
-            sites: None,
             block_threads: 256,
             shared_limit: SHARED_BYTES,
         })

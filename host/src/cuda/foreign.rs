@@ -31,9 +31,7 @@ impl Loader {
         let entry = self.foreign(context, ptx, name)?.entry(name)?;
         Ok(Program {
             handle: entry.handle as usize,
-            filter: None,
             packing: Arc::default(),
-            sites: Some(Vec::new()),
             block_threads: 256,
             shared_limit: allow_all_shared(context, &entry)?,
         })

@@ -12,6 +12,7 @@ use super::memory::OnDevice;
 use super::{Gpu, queue};
 use crate::backend::{Memory, Program, Queue};
 use crate::interop::{GpuInterop, Interop};
+use crate::kernel::Kernel;
 use crate::{Attributes, CachePreference, Error, Occupancy, Result};
 
 /// `CU_STREAM_PER_THREAD`.
@@ -132,19 +133,8 @@ impl GpuInterop for Gpu {
         Ok(Occupancy { block_threads: threads, blocks, fraction })
     }
 
-    fn set_cache_preference(&self, program: &Program, preference: CachePreference) -> Result<()> {
-        use sys::CUfunc_cache_enum::*;
-
-        self.context.enter()?;
-        let config = match preference {
-            CachePreference::None => CU_FUNC_CACHE_PREFER_NONE,
-            CachePreference::Shared => CU_FUNC_CACHE_PREFER_SHARED,
-            CachePreference::L1 => CU_FUNC_CACHE_PREFER_L1,
-            CachePreference::Equal => CU_FUNC_CACHE_PREFER_EQUAL,
-        };
-        // SAFETY: the program's module lives as long as the device.
-        unsafe { cu!(cuFuncSetCacheConfig(program.handle as _, config)) }
-            .check("cannot set a kernel's cache preference")
+    fn set_cache_preference(&self, kernel: &Kernel, preference: CachePreference) -> Result<()> {
+        lock(&self.loader).prefer(&self.context, kernel, preference)
     }
 
     fn variable(&self, ptx: &'static str, name: &str, bytes: usize) -> Result<Box<dyn Memory>> {

@@ -1,18 +1,19 @@
-//! Gets a kernel from its PTX to the GPU: compare the signatures, tune, compile, learn its prints.
+//! Gets a kernel from its PTX to the GPU: tune it, and compile each form that is asked for.
 
 use std::collections::{HashMap, hash_map};
 use std::mem::offset_of;
 use std::sync::Arc;
 
 use warpscope_device::__private::{Part, RawSlice};
-use warpscope_printer::__private::{Plan, catalog};
+use warpscope_printer::__private::Plan;
 use warpscope_ptx as ptx;
 
 use super::driver::{Context, cu, sys};
 use super::module::{Compiled, Entry, reserve_stack};
-use crate::backend::{Program, Variant};
+use super::source::Source;
+use crate::backend::{BLOCK_THREADS, Program, Variant};
 use crate::kernel::Kernel;
-use crate::{Error, ErrorKind, Result};
+use crate::{CachePreference, Result};
 
 /// The registers that a quarter of a multiprocessor has for each lane, on every GPU since sm_50.
 const REGISTERS_PER_LANE: u32 = 512;
@@ -29,43 +30,66 @@ const DEFAULT_SHARED_BYTES: usize = 48 << 10;
 pub(super) struct Loader {
     /// By text, since kernels that share a static must share a module.
     pub modules: HashMap<&'static str, Compiled>,
-    /// Those of [`Variant::Usual`], by kernel number.
-    usual: HashMap<u32, Compiled>,
-    /// By kernel number.
+    /// The forms other than [`Variant::General`]. This and the rest are by kernel number.
+    special: HashMap<(u32, Variant), Compiled>,
+    sources: HashMap<u32, Arc<Source>>,
     programs: HashMap<(u32, Variant), Program>,
+    preferences: HashMap<u32, CachePreference>,
 }
 
 impl Loader {
-    pub fn load(
+    pub fn source(&mut self, kernel: &Kernel, capability: (u32, u32)) -> Result<Arc<Source>> {
+        let make = || Source::new(kernel, capability).map(Arc::new);
+        or_make(self.sources.entry(kernel.number()), make).cloned()
+    }
+
+    /// It holds for the kernel's forms that are loaded, and for later ones.
+    pub fn prefer(
         &mut self,
-        context: &Arc<Context>,
-        kernel: &'static Kernel,
-        variant: Variant,
+        context: &Context,
+        kernel: &Kernel,
+        preference: CachePreference,
+    ) -> Result<()> {
+        self.preferences.insert(kernel.number(), preference);
+        let mut loaded = self.programs.iter().filter(|((number, _), _)| *number == kernel.number());
+        loaded.try_for_each(|(_, program)| prefer(context, program, preference))
+    }
+
+    /// The form that is loaded, or else what `make` gives.
+    pub fn program(
+        &mut self,
+        context: &Context,
+        (kernel, variant): (&Kernel, Variant),
+        make: impl FnOnce(&mut Self) -> Result<Program>,
     ) -> Result<Program> {
         if let Some(program) = self.programs.get(&(kernel.number(), variant)) {
             return Ok(program.clone());
         }
-        let name = kernel.name();
-        let refuse = |why: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Module, format!("kernel `{name}` cannot run on a GPU: {why}"))
-        };
-        let text = kernel.ptx.map_err(|why| refuse(&why))?;
-        let module = ptx::Module::parse(text);
-        let kernels = module.kernels().map_err(|error| refuse(&error))?;
-        let own = counterpart(kernel, &kernels).map_err(|why| refuse(&why))?;
-        let sites = module.sites(own).into_iter().map(|site| catalog::add_site(&site));
-        let sites = sites.collect::<Result<Vec<_>, _>>().map_err(|error| refuse(&error))?;
+        let program = make(self)?;
+        if let Some(&preference) = self.preferences.get(&kernel.number()) {
+            prefer(context, &program, preference)?;
+        }
+        self.programs.insert((kernel.number(), variant), program.clone());
+        Ok(program)
+    }
 
-        let filter = Plan::default_filter(&sites);
-        let usual = match (variant, kernel.arguments) {
-            (Variant::Usual, Some(arguments)) => module.usual(own, filter, &lengths(arguments, 0)),
-            _ => None,
-        };
+    pub fn load(
+        &mut self,
+        context: &Arc<Context>,
+        (kernel, variant): (&Kernel, Variant),
+        Source { text, module, kernels, own, sites }: &Source,
+    ) -> Result<Program> {
+        let name = kernel.name();
+        let arguments = kernel.arguments.filter(|_| variant != Variant::General);
+        let usual = arguments.and_then(|arguments| {
+            let filter = Plan::default_filter(sites);
+            module.usual(own, filter, &lengths(arguments, 0), variant == Variant::Filled)
+        });
         let compiled = match &usual {
-            Some(module) => or_make(self.usual.entry(kernel.number()), || {
+            Some(module) => or_make(self.special.entry((kernel.number(), variant)), || {
                 compile(context, module, std::slice::from_ref(own), name)
             }),
-            None => or_make(self.modules.entry(text), || compile(context, &module, &kernels, name)),
+            None => or_make(self.modules.entry(text), || compile(context, module, kernels, name)),
         };
         let entry = compiled?.entry(&own.entry)?;
         match module.unforeseen_stack(own) {
@@ -73,21 +97,13 @@ impl Loader {
             more => reserve_stack(context, (entry.stack + more).next_multiple_of(1024))?,
         }
         // Smaller blocks leave fewer registers unused, and larger ones start sooner.
-        let block_threads = if entry.registers <= FREE_REGISTERS { 256 } else { 128 };
+        let block_threads = BLOCK_THREADS[usize::from(entry.registers <= FREE_REGISTERS)];
         let shared_limit = match module.cooperation(own).sized_at_launch {
             true => allow_all_shared(context, &entry)?,
             false => DEFAULT_SHARED_BYTES,
         };
-        let program = Program {
-            handle: entry.handle as usize,
-            filter: usual.is_some().then_some(filter),
-            packing: usual.as_ref().unwrap_or(&module).packing(own).into(),
-            sites: Some(sites),
-            block_threads,
-            shared_limit,
-        };
-        self.programs.insert((kernel.number(), variant), program.clone());
-        Ok(program)
+        let packing = usual.as_ref().unwrap_or(module).packing(own).into();
+        Ok(Program { handle: entry.handle as usize, packing, block_threads, shared_limit })
     }
 }
 
@@ -103,15 +119,30 @@ fn lengths(part: &Part, start: usize) -> Vec<usize> {
     }
 }
 
-/// The module that is known, or else a new one.
-pub(super) fn or_make<K>(
-    entry: hash_map::Entry<'_, K, Compiled>,
-    make: impl FnOnce() -> Result<Compiled>,
-) -> Result<&Compiled> {
+/// The value that is known, or else a new one.
+pub(super) fn or_make<K, V>(
+    entry: hash_map::Entry<'_, K, V>,
+    make: impl FnOnce() -> Result<V>,
+) -> Result<&V> {
     Ok(match entry {
         hash_map::Entry::Occupied(known) => known.into_mut(),
         hash_map::Entry::Vacant(unknown) => unknown.insert(make()?),
     })
+}
+
+fn prefer(context: &Context, program: &Program, preference: CachePreference) -> Result<()> {
+    use sys::CUfunc_cache_enum::*;
+
+    context.enter()?;
+    let config = match preference {
+        CachePreference::None => CU_FUNC_CACHE_PREFER_NONE,
+        CachePreference::Shared => CU_FUNC_CACHE_PREFER_SHARED,
+        CachePreference::L1 => CU_FUNC_CACHE_PREFER_L1,
+        CachePreference::Equal => CU_FUNC_CACHE_PREFER_EQUAL,
+    };
+    // SAFETY: the program's module lives as long as the device.
+    unsafe { cu!(cuFuncSetCacheConfig(program.handle as _, config)) }
+        .check("cannot set a kernel's cache preference")
 }
 
 /// Lets an entry's launches have all the shared memory that a block can, and says how much that is.
@@ -133,34 +164,6 @@ pub(super) fn allow_all_shared(context: &Context, entry: &Entry) -> Result<usize
         cu!(cuFuncSetAttribute(entry.handle, AT_LAUNCH, most - taken)).check(doing)?;
     }
     Ok(most as usize)
-}
-
-/// The GPU's build of a kernel, if it takes the same bytes as the host passes.
-fn counterpart<'a>(kernel: &Kernel, kernels: &'a [ptx::Kernel]) -> Result<&'a ptx::Kernel, String> {
-    let host = &kernel.signature;
-    let found = kernels.iter().find(|found| found.is(host));
-    let found = found.ok_or(
-        "it is not in the PTX, which holds only what the crate's library compiles for the GPU",
-    )?;
-    let differs = |&(index, param): &(usize, &ptx::signature::Param<'_>)| {
-        found.params.get(index).is_none_or(|&(_, layout)| layout != param.layout)
-    };
-    match host.params.iter().enumerate().find(differs) {
-        Some((_, param)) => Err(format!(
-            "its parameter `{}` has one layout on the host and another on the GPU; look for a field \
-             or a dependency's feature that only one of the two builds has",
-            param.declaration
-        )),
-        None if found.params.len() != host.params.len() => {
-            Err("it has more parameters on the GPU".into())
-        }
-        // The GPU's build has dropped the bounds checks that its block proves.
-        None if found.block != host.block => Err(format!(
-            "its block is {:?} on the host and {:?} on the GPU",
-            host.block, found.block
-        )),
-        None => Ok(found),
-    }
 }
 
 /// Compiles a module so that the panics and prints that its kernels can reach cost no occupancy.

@@ -17,6 +17,7 @@ mod parameters;
 mod properties;
 mod queue;
 mod scan;
+mod source;
 mod transfer;
 
 use std::sync::{Arc, Mutex};
@@ -25,7 +26,7 @@ pub use attachment::Attachment;
 use driver::Context;
 pub(crate) use properties::list;
 use warpscope_device::__private::GlobalValues;
-use warpscope_printer::__private::lock;
+use warpscope_printer::__private::{Site, lock};
 
 use crate::backend::{Backend, Graph, Mapped, Memory, Program, Queue, Scanner, Variant};
 use crate::image::{Shape, Texels};
@@ -51,6 +52,10 @@ impl Gpu {
         let properties = properties::of(context.device as usize)?;
         let (loader, adder, globals, copies) = Default::default();
         Ok(Self { context: Arc::new(context), loader, properties, adder, globals, copies })
+    }
+
+    fn source(&self, kernel: &Kernel) -> Result<Arc<source::Source>> {
+        lock(&self.loader).source(kernel, self.properties.compute_capability.unwrap_or_default())
     }
 }
 
@@ -105,16 +110,27 @@ impl Backend for Gpu {
         Ok(Box::new(image::Array::new(&self.context, shape)?))
     }
 
+    fn sites(&self, kernel: &'static Kernel) -> Result<Option<Vec<&'static Site>>> {
+        Ok(Some(match kernel.foreign {
+            Some(_) => Vec::new(),
+            None => self.source(kernel)?.sites.clone(),
+        }))
+    }
+
     fn load(&self, kernel: &'static Kernel, variant: Variant) -> Result<Program> {
-        let mut loader = lock(&self.loader);
+        let (context, form) = (&self.context, (kernel, variant));
         if let (Some(_), Ok(ptx)) = (kernel.foreign, kernel.ptx) {
-            return loader.load_foreign(&self.context, ptx, kernel.name());
+            let load = |it: &mut load::Loader| it.load_foreign(context, ptx, kernel.name());
+            return lock(&self.loader).program(context, form, load);
         }
-        let program = loader.load(&self.context, kernel, variant)?;
-        // A module whose filter is compiled in has no globals.
-        if let (Ok(ptx), None) = (kernel.ptx, program.filter) {
-            lock(&self.copies).add(&self.context, (ptx, &loader.modules[ptx]), &self.globals)?;
-        }
-        Ok(program)
+        let source = self.source(kernel)?;
+        lock(&self.loader).program(context, form, |loader| {
+            let program = loader.load(context, form, &source)?;
+            // Only a general form has globals.
+            if let Some(module) = loader.modules.get(source.text) {
+                lock(&self.copies).add(context, (source.text, module), &self.globals)?;
+            }
+            Ok(program)
+        })
     }
 }

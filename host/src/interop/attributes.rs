@@ -70,12 +70,8 @@ impl Device {
     /// Sets the preference of a call's kernel, for its later dispatches on this device. On the CPU
     /// it is an `Err`.
     pub fn set_cache_preference(&self, call: &Call<'_>, preference: CachePreference) -> Result<()> {
-        let (gpu, program) = self.load_on_gpu(call, "a cache preference")?;
-        gpu.set_cache_preference(&program, preference)?;
-        gpu.set_cache_preference(
-            &self.shared.backend.load(call.kernel, Variant::General)?,
-            preference,
-        )
+        gpu(&*self.shared.backend, "a cache preference")?
+            .set_cache_preference(call.kernel, preference)
     }
 
     fn load_on_gpu(&self, call: &Call<'_>, what: &str) -> Result<(&dyn GpuInterop, Program)> {

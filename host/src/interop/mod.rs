@@ -19,6 +19,7 @@ pub(crate) use ptx::check;
 use warpscope_device::__private::GlobalValues;
 
 use crate::backend::{Backend, Memory, Program, Queue};
+use crate::kernel::Kernel;
 use crate::{Error, Result};
 
 /// What every back end provides for this.
@@ -52,7 +53,7 @@ pub(crate) trait GpuInterop {
 
     fn occupancy(&self, program: &Program, threads: u32, shared_bytes: usize) -> Result<Occupancy>;
 
-    fn set_cache_preference(&self, program: &Program, preference: CachePreference) -> Result<()>;
+    fn set_cache_preference(&self, kernel: &Kernel, preference: CachePreference) -> Result<()>;
 
     /// Loads PTX from elsewhere, and gives the memory of one of its variables, which has `bytes`.
     fn variable(&self, ptx: &'static str, name: &str, bytes: usize) -> Result<Box<dyn Memory>>;

@@ -108,7 +108,13 @@ pub fn size() -> [u32; 3] {
 /// Whether this thread is inside [`size`]. In most dispatches that takes one comparison.
 #[inline(always)]
 pub fn is_inside() -> bool {
-    if id()[0] < context!(u32, reg32, sure_width) {
+    // The loader finds this exact text, and changes the 0 for dispatches that fill their blocks.
+    let filled: u32;
+    // SAFETY: the instruction only puts a constant in its output register.
+    unsafe {
+        asm!("mov.u32 {}, 0; // warpscope.filled", out(reg32) filled, options(pure, nomem, nostack));
+    }
+    if (filled != 0) | (id()[0] < context!(u32, reg32, sure_width)) {
         return true;
     }
     keep_branch();

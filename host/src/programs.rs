@@ -1,0 +1,75 @@
+//! Picks the form of a kernel that serves a dispatch, and keeps it for the stream's later ones.
+
+use warpscope_printer::__private::Plan;
+use warpscope_printer::Printer;
+
+use crate::Result;
+use crate::backend::{BLOCK_THREADS, Backend, Program, Variant};
+use crate::dispatch::Dispatch;
+use crate::kernel::Kernel;
+use crate::size::Grid;
+
+/// By kernel number. They hold for one printer.
+#[derive(Default)]
+pub(crate) struct Programs(Vec<Option<Forms>>);
+
+struct Forms {
+    plan: Plan,
+    has_default_filter: bool,
+    /// By variant.
+    loaded: [Option<Program>; 3],
+}
+
+impl Forms {
+    #[cold]
+    fn new(backend: &dyn Backend, printer: &Printer, kernel: &'static Kernel) -> Result<Self> {
+        let sites = backend.sites(kernel)?;
+        let plan = printer.plan(kernel.signature.module, kernel.name(), sites.as_deref());
+        let has_default_filter = sites.is_some_and(|it| plan.is_always(Plan::default_filter(&it)));
+        Ok(Self { plan, has_default_filter, loaded: Default::default() })
+    }
+}
+
+/// Whether every thread that runs is wanted, whichever block the back end picks.
+fn fills_its_blocks(Dispatch { call, size, count }: &Dispatch<'_>) -> bool {
+    let fills = |threads| Grid::new(*size, None, threads, "").is_ok_and(|it| it.is_filled(*size));
+    count.is_none() && call.kernel.block.is_none() && BLOCK_THREADS.into_iter().all(fills)
+}
+
+impl Programs {
+    /// Checks a dispatch that is not empty, and loads the form that it needs the first time.
+    ///
+    /// Only a graph gets [`Variant::Filled`]. Elsewhere the launch hides what that saves, and a new
+    /// size should not make the driver compile.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        backend: &dyn Backend,
+        printer: &Printer,
+        dispatch @ Dispatch { call, size, .. }: &Dispatch<'_>,
+        in_graph: bool,
+    ) -> Result<(&Program, &Plan, Grid)> {
+        let (kernel, number) = (call.kernel, call.kernel.number() as usize);
+        if self.0.len() <= number {
+            self.0.resize_with(number + 1, || None);
+        }
+        let Forms { plan, has_default_filter, loaded } = match &mut self.0[number] {
+            Some(known) => known,
+            unknown => unknown.insert(Forms::new(backend, printer, kernel)?),
+        };
+        let is_short = call.buffers.iter().all(|it| it.bytes <= u32::MAX as usize);
+        let variant = match *has_default_filter && is_short {
+            true if in_graph && fills_its_blocks(dispatch) => Variant::Filled,
+            true => Variant::Usual,
+            false => Variant::General,
+        };
+        let program = match &mut loaded[variant as usize] {
+            Some(known) => known,
+            unknown => unknown.insert(backend.load(kernel, variant)?),
+        };
+        let grid = Grid::new(*size, kernel.block, program.block_threads, kernel.name())?;
+        assert!(variant != Variant::Filled || grid.is_filled(*size), "an unforeseen block");
+        crate::cooperation::check(call, *size, program.shared_limit)?;
+        Ok((program, plan, grid))
+    }
+}
