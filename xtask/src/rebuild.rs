@@ -64,7 +64,9 @@ pub fn run() -> Result<()> {
     let module = Module::parse(&fs::read_to_string(built_ptx(&messages)?)?);
     let kernels = module.kernels()?;
     // The default filter lets none of this kernel's prints through.
-    let module = module.usual(&kernels[0], Filter { seed: 1, sites: 0 }, &[]).unwrap_or(module);
+    let module = module.with_straight_roots(&kernels, (9, 0)).unwrap_or(module);
+    let filter = Filter { seed: 1, sites: 0 };
+    let module = module.usual(&kernels[0], filter, &[], false).unwrap_or(module);
     let forms = Vec::from_iter(
         module.bare(&kernels).into_iter().chain([module.capped(&kernels, |_| None)]),
     );
