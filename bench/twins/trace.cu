@@ -78,7 +78,7 @@ constexpr int DONE = -1, INDEX = 0x7fffffff;
 struct Walk {
     const Node *nodes;
     V origin, inverse;
-    int *stack, next;
+    int *stack, top = 0, next;
 
     FN Walk(const Node *nodes, int root, V origin, V direction, int *slots)
         : nodes(nodes), origin(origin), inverse(recip(direction)), stack(slots), next(root) {
@@ -88,6 +88,13 @@ struct Walk {
         V a = (min - origin) * inverse, b = (max - origin) * inverse;
         return {fmaxf(fmaxf(fminf(a.x, b.x), fminf(a.y, b.y)), fminf(a.z, b.z)),
                 fminf(fminf(fmaxf(a.x, b.x), fmaxf(a.y, b.y)), fmaxf(a.z, b.z))};
+    }
+    FN float2 closed_span(V min, V max) const {
+        V a = (min - origin) * inverse, b = (max - origin) * inverse;
+        auto narrow = [](float2 span, float a, float b) {
+            return isnan(a) | isnan(b) ? span : float2{fmaxf(span.x, fminf(a, b)), fminf(span.y, fmaxf(a, b))};
+        };
+        return narrow(narrow(narrow({-CUDART_INF_F, CUDART_INF_F}, a.x, b.x), a.y, b.y), a.z, b.z);
     }
     FN int leaf(float far) {
         while (next >= 0) {
@@ -99,11 +106,15 @@ struct Walk {
             bool meets_b = to_b <= fminf(b.y, far) * (1.0f + 0x1p-19f);
             bool b_first = meets_b & (!meets_a | (to_b < to_a));
             next = b_first ? node.children.y : node.children.x;
-            if (meets_a & meets_b) *++stack = b_first ? node.children.x : node.children.y;
-            if (!(meets_a | meets_b)) next = *stack--;
+            if (meets_a & meets_b) stack[top + 1] = b_first ? node.children.x : node.children.y;
+            if (!(meets_a | meets_b)) next = stack[top];
+            int step = meets_a & meets_b ? 1 : meets_a | meets_b ? 0 : -1;
+            // Hidden from the optimizer, which would branch on it.
+            asm("" : "+r"(step));
+            top += step;
         }
         int found = next;
-        if (found != DONE) next = *stack--;
+        if (found != DONE) next = stack[top--];
         return found;
     }
 };
@@ -157,7 +168,7 @@ template <bool ANY> FN Hit search(Accel accel, V from, V towards, float far) {
                 second = weights.y, third = weights.z;
             } else {
                 float4 x = rows[0], y = rows[1], z = rows[2];
-                float2 walls = inner.span({x.x, y.x, z.x}, {x.y, y.y, z.y});
+                float2 walls = inner.closed_span({x.x, y.x, z.x}, {x.y, y.y, z.y});
                 if (!(walls.x <= walls.y)) continue;
                 distance = walls.x > 0.0f ? walls.x : walls.y;
             }
