@@ -14,7 +14,7 @@ cases! {
         torn_values_are_repaired_inside_a_batch, a_wrong_batch_runs_nothing,
         a_count_in_a_buffer_sets_the_size, a_batch_reads_its_count_at_each_replay,
         counts_can_set_several_axes, a_replayed_batch_can_grow_and_change_printer, a_cooperating_kernel_takes_whole_blocks,
-        a_batch_runs_exactly_the_threads_asked_for;
+        a_batch_runs_exactly_the_threads_asked_for, recording_again_can_change_the_kernel;
 }
 
 fn a_batch_replays_its_commands(device: &Device) -> Outcome {
@@ -57,6 +57,27 @@ fn recording_again_changes_arguments_and_commands(device: &Device) -> Outcome {
     let ends = |all: Vec<u32>| [all[0], all[599]];
     assert_eq!([sums[0].to_vec()?, sums[1].to_vec()?].map(ends), [[22, 0], [80, 60]]);
     assert_eq!(mark.to_vec()?, [10]);
+    Ok(())
+}
+
+fn recording_again_can_change_the_kernel(device: &Device) -> Outcome {
+    let (stream, mut batch) = (device.stream()?, device.batch());
+    let mut values = device.buffer(32)?;
+    let records = stream.capture(|| {
+        // They differ in parameters, blocks and stack. No wait comes between.
+        for kernel in [0, 1, 2, 3, 0, 2] {
+            batch.clear();
+            match kernel {
+                0 => batch.dispatch(32, kernels::increase(&mut values, 10)),
+                1 => batch.dispatch(32, kernels::add_in_step(&mut values)),
+                2 => batch.dispatch(1, kernels::tell(&values)),
+                _ => batch.dispatch(1, kernels::stay_below(&values, 12)),
+            }?;
+            stream.replay(&mut batch)?;
+        }
+        Ok(())
+    })?;
+    assert_eq!(numbered(&records), ["2: 11", "5: 21"]);
     Ok(())
 }
 

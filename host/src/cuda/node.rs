@@ -64,9 +64,9 @@ impl Settings {
                     grid: new_grid,
                     ..
                 },
-            ) if function == new_function => {
-                (context, grid, *shared_bytes, &**raw)
-                    == (new_context, new_grid, call.shared_bytes, *new_raw)
+            ) => {
+                (function, context, grid, *shared_bytes, &**raw)
+                    == (new_function, new_context, new_grid, call.shared_bytes, *new_raw)
             }
             (Self::Transfer(old), Node::Transfer(new)) if old == new => true,
             // A template goes on naming its first memory, so only a fill's value may change.
