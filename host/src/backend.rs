@@ -9,7 +9,6 @@ use std::time::Duration;
 use warpscope_device::__private::Form;
 use warpscope_printer::__private::wire::Context;
 use warpscope_printer::__private::{Plan, Site};
-use warpscope_ptx::Piece;
 
 use crate::call::Call;
 use crate::image::{Shape, Texels};
@@ -162,7 +161,7 @@ pub(crate) enum Node<'a> {
         call: &'a Call<'a>,
         raw: &'a [u8],
         function: usize,
-        packing: Arc<[Piece]>,
+        packing: Arc<[u16]>,
         context: Context,
         grid: Grid,
     },
@@ -205,8 +204,8 @@ pub(crate) trait Mark: Any + Send + Sync {
 pub(crate) struct Program {
     /// The back end's own name for it.
     pub handle: usize,
-    /// How its parameters are packed. Those of a foreign kernel are not.
-    pub packing: Arc<[Piece]>,
+    /// The words of its parameters that are packed. Those of a foreign kernel are not.
+    pub packing: Arc<[u16]>,
     /// One of [`BLOCK_THREADS`].
     pub block_threads: u32,
     /// The most shared memory that one of its blocks can have.

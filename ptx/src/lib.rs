@@ -67,7 +67,7 @@ pub use link::{LinkError, Linked, link};
 #[cfg(not(target_os = "cuda"))]
 pub use module::{Kernel, Module};
 #[cfg(not(target_os = "cuda"))]
-pub use pack::{MOST_PACKED_BYTES, Piece};
+pub use pack::{MOST_PACKED_BYTES, WORD};
 #[cfg(not(target_os = "cuda"))]
 pub use tune::Filter;
 

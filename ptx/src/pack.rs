@@ -7,38 +7,41 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::item::{Item, words};
+use crate::item::{Item, array_length, words};
 use crate::{Kernel, Module, SEED_OFFSET, SITE_MASK_OFFSET, SIZE_OFFSET, SURE_WIDTH_OFFSET};
 
 /// The most bytes of a packed parameter, which is CUDA's limit for all parameters.
 pub const MOST_PACKED_BYTES: usize = 4096;
 
+/// The bytes that the host copies at a time.
+pub const WORD: usize = 4;
+const POINTER: usize = 8;
+
 /// Bytes of one of the compiled entry's parameters, and their place in the packed one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Piece {
-    /// Which parameter, counted from the hidden one.
-    pub parameter: usize,
-    /// Which of its bytes.
-    pub bytes: Range<usize>,
-    /// Where they go.
-    pub to: usize,
+#[derive(Debug, PartialEq, Eq)]
+struct Piece {
+    /// Counted from the hidden one.
+    parameter: usize,
+    bytes: Range<usize>,
+    to: usize,
 }
 
 impl Module {
-    /// How to fill the first parameter of a kernel of [`Module::capped`], in the order of the
-    /// compiled entry's. If it has a second, that is the compiled entry's last, whole.
-    pub fn packing(&self, kernel: &Kernel) -> Vec<Piece> {
-        let mut pieces = Layout::of(&self.items[kernel.item]).pieces;
-        pieces.sort_by_key(|piece| piece.parameter);
-        pieces.dedup_by(|next, last| {
-            let follows = (next.parameter, next.bytes.start) == (last.parameter, last.bytes.end)
-                && next.to == last.to + last.bytes.len();
-            if follows {
-                last.bytes.end = next.bytes.end;
+    /// How to fill the first parameter of a kernel of [`Module::capped`]: for each [`WORD`] of it,
+    /// which word it is of the compiled entry's parameters, laid end to end. If it has a second,
+    /// that is the compiled entry's last, whole.
+    pub fn packing(&self, kernel: &Kernel) -> Vec<u16> {
+        let (entry, mut words) = (&self.items[kernel.item], Vec::new());
+        let hidden = array_length(entry.header()).unwrap_or_default();
+        for Piece { parameter, bytes, to } in Layout::of(entry).pieces {
+            // Only pointers come between the hidden parameter and the last.
+            let start = parameter.checked_sub(1).map_or(0, |pointers| hidden + pointers * POINTER);
+            words.resize(words.len().max((to + bytes.len()) / WORD), 0);
+            for (word, from) in words[to / WORD..].iter_mut().zip(bytes.step_by(WORD)) {
+                *word = ((start + from) / WORD) as u16;
             }
-            follows
-        });
-        pieces
+        }
+        words
     }
 }
 
@@ -83,6 +86,10 @@ struct Read {
 }
 
 impl Read {
+    fn in_words(self) -> Self {
+        Self { offset: self.offset / WORD * WORD, len: self.len.max(WORD), ..self }
+    }
+
     fn is_in(&self, piece: &Piece) -> bool {
         self.parameter == piece.parameter
             && piece.bytes.start <= self.offset
@@ -107,7 +114,7 @@ fn read(entry: &Item, statement: &str) -> Option<Read> {
 }
 
 struct Layout {
-    /// Each is as long as a load, and aligned to its length.
+    /// Each is as long as a load or a word, and aligned to its length.
     pieces: Vec<Piece>,
     /// The arguments' parameter, if the entry takes its address.
     kept: Option<usize>,
@@ -118,7 +125,7 @@ impl Layout {
         let (mut reads, mut kept) = (BTreeSet::new(), None);
         for statement in entry.text[entry.header().len()..].split_inclusive(';') {
             match read(entry, statement) {
-                Some(read) => _ = reads.insert(read),
+                Some(read) => _ = reads.insert(read.in_words()),
                 None => kept = words(statement).find_map(|it| parameter_number(entry, it)).or(kept),
             }
         }
@@ -196,6 +203,15 @@ mod tests {
         let piece = |parameter, bytes, to| Piece { parameter, bytes, to };
         assert_eq!(Layout::of(&entry(body)).pieces, [piece(0, 32..36, 0), piece(2, 16..32, 16)]);
         assert!(packed(body).contains("%rs1, [k_packed+21];"));
+    }
+
+    #[test]
+    fn the_host_learns_where_each_word_is_from() {
+        let body = "ld.param.u32 %r0, [k_param_0+68];\nld.param.b64 %rd1, [k_param_1];\n\
+                    ld.param.b8 %rs1, [k_param_2+13];\nld.param.b16 %rs2, [k_param_2+14];";
+        assert!(packed(body).contains("%rs1, [k_packed+5];"));
+        let module = Module::new(vec![entry(body)]);
+        assert_eq!(module.packing(&Kernel::default()), [17, 23, 18, 19]);
     }
 
     #[test]
