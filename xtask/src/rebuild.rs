@@ -63,8 +63,8 @@ pub fn run() -> Result<()> {
     // The driver does at the first dispatch what ptxas does within nvcc's time.
     let module = Module::parse(&fs::read_to_string(built_ptx(&messages)?)?);
     let kernels = module.kernels()?;
-    // The default filter lets none of this kernel's prints through.
     let module = module.with_straight_roots(&kernels, (9, 0)).unwrap_or(module);
+    // The default filter lets none of this kernel's prints through.
     let filter = Filter { seed: 1, sites: 0 };
     let module = module.usual(&kernels[0], filter, &[], false).unwrap_or(module);
     let forms = Vec::from_iter(
