@@ -5,6 +5,7 @@
 
 use crate::definitions::Definitions;
 use crate::instruction::instructions;
+use crate::item::replace_lines;
 
 /// A conversion, a comparison of its source with a bound, and what is selected if that holds.
 const CORRECTIONS: [[&str; 4]; 5] = [
@@ -51,7 +52,7 @@ pub(crate) fn shorten(text: &str) -> String {
         let source = converted(&definitions, sources.split(',').map(str::trim).collect())?;
         Some(format!("\tmov.b32 \t{target}, {source};\n"))
     };
-    text.split_inclusive('\n').map(|line| rewrite(line).unwrap_or_else(|| line.into())).collect()
+    replace_lines(text, rewrite)
 }
 
 #[cfg(test)]

@@ -40,6 +40,14 @@ pub(crate) fn replace_words(text: &str, rename: impl Fn(&str) -> Option<String>)
     out
 }
 
+/// `text` with each line, and its line break, replaced where `rewrite` gives a replacement.
+pub(crate) fn replace_lines<'a>(
+    text: &'a str,
+    rewrite: impl Fn(&'a str) -> Option<String>,
+) -> String {
+    text.split_inclusive('\n').map(|line| rewrite(line).unwrap_or_else(|| line.into())).collect()
+}
+
 /// A call instruction.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Call<'a> {

@@ -88,6 +88,13 @@ impl Module {
         (0..self.items.len()).filter(move |&user| self.references[user].contains(&item))
     }
 
+    /// The offsets, in an item's text, of its calls of functions that never return.
+    pub(crate) fn panics_in(&self, item: &Item) -> Vec<usize> {
+        let never_returns = |name| self.find(name).is_some_and(|i| self.items[i].has(".noreturn"));
+        let panics = item.calls().filter(|call| call.callee.is_some_and(never_returns));
+        panics.map(|call| call.at).collect()
+    }
+
     /// The text of a module that holds just these items.
     pub(crate) fn write(&self, kept: &Items) -> String {
         let of = |kind| kept.iter().map(|&i| &self.items[i]).filter(move |item| item.kind == kind);

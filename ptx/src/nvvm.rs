@@ -71,9 +71,7 @@ fn is_exported(variable: &Item) -> bool {
 
 /// A call that never returns is followed by `exit`, and not by whichever block comes next.
 fn end_panics(item: &mut Item, module: &Module) {
-    let never_returns = |name| module.find(name).is_some_and(|i| module.items[i].has(".noreturn"));
-    let panics = item.calls().filter(|call| call.callee.is_some_and(never_returns));
-    for at in Vec::from_iter(panics.map(|call| call.at)).into_iter().rev() {
+    for at in module.panics_in(item).into_iter().rev() {
         let end = inline::sequence(&item.text, at).end;
         let line_end = item.text[end..].find('\n').map_or(end, |more| end + more);
         item.text.insert_str(line_end, "\n\texit;");

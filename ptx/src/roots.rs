@@ -5,7 +5,7 @@
 //! roots of a distance field wait for one another. This form is as long and has no branch.
 
 use crate::instruction::instructions;
-use crate::item::Item;
+use crate::item::replace_lines;
 use crate::module::{Kernel, Module};
 
 /// From `%root_x` to its root, which it leaves there.
@@ -34,11 +34,7 @@ impl Module {
         if !((7, 5)..(13, 0)).contains(&capability) {
             return None;
         }
-        let edit = |item: &Item| {
-            let lines = item.text.split_inclusive('\n');
-            lines.map(|line| straighten(line).unwrap_or_else(|| line.into())).collect()
-        };
-        self.edited(kernels, edit)
+        self.edited(kernels, |item| replace_lines(&item.text, straighten))
     }
 }
 

@@ -11,7 +11,7 @@
 use std::collections::HashMap;
 
 use crate::instruction::{Instruction, instructions};
-use crate::item::{Item, Kind, replace_words, words};
+use crate::item::{Item, Kind, replace_lines, replace_words, words};
 
 const REGISTER: &str = "%rd";
 const TWIN: &str = "%spaced";
@@ -164,8 +164,7 @@ pub(crate) fn infer(item: &mut Item) {
         let space = analysis.space(it.split().0)?;
         wanted.contains(&space).then(|| line.to_owned() + &analysis.twin_of(&it))
     };
-    let lines = item.text.split_inclusive('\n');
-    let mut text: String = lines.map(|line| rewrite(line).unwrap_or_else(|| line.into())).collect();
+    let mut text = replace_lines(&item.text, rewrite);
     let count = registers(&item.text).filter_map(number).max().unwrap_or(0) + 1;
     text.insert_str(item.header().len() + "{\n".len(), &format!("\t.reg .b64 {TWIN}<{count}>;\n"));
     item.text = text;

@@ -5,7 +5,7 @@
 //! kernel needs for its own work, then loads [`Module::capped`]. Where it can, it starts
 //! from [`Module::usual`], in which the prints that are off leave no code.
 
-use crate::item::{Item, Kind, array_length};
+use crate::item::{Item, Kind, array_length, replace_lines};
 use crate::link::is_state;
 use crate::module::{Items, Kernel, Module};
 use crate::{SEED_OFFSET, SITE_MASK_OFFSET, context, lengths};
@@ -42,16 +42,12 @@ fn with_constant(item: &Item, offset: usize, value: u64) -> String {
         let (ty, register) = load.rsplit_once('.')?.1.split_once(' ')?;
         Some(format!("{load}{field} mov.{ty} {register}, {value:#x};\n"))
     };
-    item.text.split_inclusive('\n').map(|line| set(line).unwrap_or_else(|| line.into())).collect()
+    replace_lines(&item.text, set)
 }
 
 impl Module {
     fn write_kernels(&self, kernels: &[Kernel]) -> String {
         self.write(&kernels.iter().flat_map(|kernel| self.reach(kernel.item)).collect::<Items>())
-    }
-
-    fn never_returns(&self, name: &str) -> bool {
-        self.find(name).is_some_and(|i| self.items[i].has(".noreturn"))
     }
 
     /// `None` if `edit` changes nothing, or if the module is to compile quickly.
@@ -73,10 +69,8 @@ impl Module {
     /// and not run. `None` if that changes nothing, or if the module is to compile quickly.
     pub fn bare(&self, kernels: &[Kernel]) -> Option<String> {
         let edit = |item: &Item| {
-            let panics =
-                item.calls().filter(|it| it.callee.is_some_and(|it| self.never_returns(it)));
             let mut item = item.clone();
-            for at in Vec::from_iter(panics.map(|call| call.at)).into_iter().rev() {
+            for at in self.panics_in(&item).into_iter().rev() {
                 item.text.replace_range(crate::inline::sequence(&item.text, at), "\texit;");
             }
             with_constant(&item, SITE_MASK_OFFSET, 0)

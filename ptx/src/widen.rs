@@ -5,7 +5,7 @@
 //! do both in one.
 
 use crate::definitions::Definitions;
-use crate::item::words;
+use crate::item::{replace_lines, words};
 
 /// A function's text with shifts of widened 32-bit registers turned into wide multiplications.
 pub(crate) fn indices(text: &str) -> String {
@@ -15,7 +15,7 @@ pub(crate) fn indices(text: &str) -> String {
         let factor = 1u32.checked_shl(bits.parse().ok()?)?;
         Some(format!("\tmul.wide.u32 \t{scaled}, {}, {factor};\n", definitions.narrow(wide)?))
     };
-    text.split_inclusive('\n').map(|line| rewrite(line).unwrap_or_else(|| line.into())).collect()
+    replace_lines(text, rewrite)
 }
 
 #[cfg(test)]
