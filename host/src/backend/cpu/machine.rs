@@ -1,5 +1,7 @@
 //! What the CPU back end has to offer.
 
+use std::sync::LazyLock;
+
 use warpscope_abi::shared::RESERVED_BYTES;
 
 use crate::{Error, ErrorKind, Properties, Result};
@@ -23,10 +25,18 @@ pub(super) fn free_memory() -> Result<usize> {
     memory().map(|memory| memory.free).ok_or_else(unknown)
 }
 
+/// A system that overcommits would grant more, and kill the process once that is written.
+pub(super) fn could_hold(bytes: usize) -> bool {
+    static MOST: LazyLock<Option<usize>> =
+        LazyLock::new(|| memory().map(|memory| memory.with_swap));
+    MOST.is_none_or(|most| bytes <= most)
+}
+
 /// The machine's, in bytes.
 struct Memory {
     total: usize,
     free: usize,
+    with_swap: usize,
 }
 
 #[cfg(not(windows))]
@@ -36,7 +46,8 @@ fn memory() -> Option<Memory> {
         let figure = text.lines().find_map(|line| line.strip_prefix(name))?;
         figure.trim().strip_suffix(" kB")?.parse::<usize>().ok()?.checked_mul(1024)
     };
-    Some(Memory { total: figure("MemTotal:")?, free: figure("MemAvailable:")? })
+    let (total, swap) = (figure("MemTotal:")?, figure("SwapTotal:")?);
+    Some(Memory { total, free: figure("MemAvailable:")?, with_swap: total + swap })
 }
 
 #[cfg(windows)]
@@ -49,5 +60,7 @@ fn memory() -> Option<Memory> {
         let mut status = MEMORYSTATUSEX { dwLength: bytes, ..std::mem::zeroed() };
         (GlobalMemoryStatusEx(&raw mut status) != 0).then_some(status)?
     };
-    Some(Memory { total: status.ullTotalPhys as usize, free: status.ullAvailPhys as usize })
+    let (total, free) = (status.ullTotalPhys as usize, status.ullAvailPhys as usize);
+    // Its page file grows, and it promises no memory that it lacks.
+    Some(Memory { total, free, with_swap: usize::MAX })
 }

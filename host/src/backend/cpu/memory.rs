@@ -4,8 +4,8 @@ use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use crate::backend::{ALIGNMENT, Bytes, Mapped, Memory};
-use crate::backend::{Place, Transfer};
+use super::machine::could_hold;
+use crate::backend::{ALIGNMENT, Bytes, Mapped, Memory, Place, Transfer};
 use crate::{Error, ErrorKind, Result};
 
 /// Zeroed memory. It is aligned by hand, because the allocator zeroes lazily only what needs no
@@ -23,7 +23,7 @@ unsafe impl Sync for Allocation {}
 impl Allocation {
     pub fn new(bytes: usize) -> Result<Self> {
         let layout = Layout::from_size_align(bytes.saturating_add(ALIGNMENT), 1).ok();
-        let made = layout.and_then(|layout| {
+        let made = layout.filter(|_| could_hold(bytes)).and_then(|layout| {
             // SAFETY: the layout is not empty.
             let block = NonNull::new(unsafe { alloc_zeroed(layout) })?;
             Some(Self { block, layout })
