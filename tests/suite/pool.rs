@@ -1,23 +1,34 @@
 //! Buffers that are made and dropped while streams run.
 
 use std::collections::BTreeSet;
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
+use warpscope::Signal;
 use warpscope::device::random::Rng;
 use warpscope::prelude::*;
 use warpscope_tests::arguments::{copy, slow_increment};
 use warpscope_tests::batches::increase;
 
-use crate::harness::{Outcome, another, cases, scaled};
+use crate::harness::{Outcome, another, cases, is_emulated, scaled};
 
 cases! {
     Both: memory_is_used_again, reused_memory_holds_what_was_asked_for, a_dropped_buffer_outlasts_its_readers;
-    Ahead: temporaries_wait_for_nothing;
+    Ahead: temporaries_wait_for_nothing, scratch_memory_past_the_limit_waits_for_nothing;
 }
 
 /// In `u32`s: two sizes that share slabs with others, and one with an allocation of its own.
 const LENS: [usize; 3] = [1, 1000, 100_000];
+
+/// Stops a stream until the gate is raised. That happens by itself if nothing is sent for long.
+fn hold_up(stream: &Stream, gate: &Signal) -> warpscope::Result<Sender<()>> {
+    stream.wait_until(gate, 1)?;
+    let ((done, is_done), rescuer) = (channel(), gate.clone());
+    std::thread::spawn(move || {
+        is_done.recv_timeout(Duration::from_secs(20)).or_else(|_| rescuer.raise(1))
+    });
+    Ok(done)
+}
 
 fn temporaries_wait_for_nothing(device: &Device) -> Outcome {
     const ROUNDS: usize = 40;
@@ -30,12 +41,7 @@ fn temporaries_wait_for_nothing(device: &Device) -> Outcome {
     };
     // A GPU waits for its streams when it loads a kernel.
     round(0, device.buffer(1)?)?;
-    stream.wait_until(&gate, 1)?;
-    let (done, is_done) = channel::<()>();
-    let rescuer = gate.clone();
-    std::thread::spawn(move || {
-        is_done.recv_timeout(Duration::from_secs(20)).or_else(|_| rescuer.raise(1))
-    });
+    let done = hold_up(&stream, &gate)?;
 
     let mut expected = Vec::new();
     for len in LENS.repeat(ROUNDS) {
@@ -50,6 +56,30 @@ fn temporaries_wait_for_nothing(device: &Device) -> Outcome {
     done.send(())?;
     gate.raise(1)?;
     assert_eq!(seen.to_vec()?, expected);
+    Ok(())
+}
+
+/// A sort's scratch memory holds a copy of the values. The emulator would take too long for so many.
+fn scratch_memory_past_the_limit_waits_for_nothing(device: &Device) -> Outcome {
+    let len = match device.is_gpu() {
+        true if is_emulated(device) => 100,
+        true => 1 << 20,
+        false => 200 << 10,
+    };
+    let (stream, gate) = (device.stream()?, device.signal()?);
+    let mut keys = device.buffer_from(&Vec::from_iter((0..len as u32).rev()))?;
+    let mut values = device.buffer::<[[u32; 16]; 16]>(len)?;
+    stream.fill(&mut *values.slice_mut(..1)?, [[7; 16]; 16])?;
+    stream.sort_pairs(&mut keys, &mut values)?;
+    stream.synchronize()?;
+
+    let done = hold_up(&stream, &gate)?;
+    stream.sort_pairs(&mut *keys.slice_mut(1..)?, &mut *values.slice_mut(1..)?)?;
+    stream.sort_pairs(&mut keys, &mut values)?;
+    assert_eq!(gate.value(), 0, "something waited for the stream");
+    done.send(())?;
+    gate.raise(1)?;
+    assert_eq!(values.slice(len - 2..)?.to_vec()?, [[[0; 16]; 16], [[7; 16]; 16]]);
     Ok(())
 }
 

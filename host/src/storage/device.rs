@@ -99,6 +99,12 @@ impl DeviceState {
         lock(&self.users).iter().filter_map(Weak::upgrade).collect()
     }
 
+    /// Tells the pool that a stream has been synchronized.
+    pub fn note_synchronize(&self) {
+        let is_idle = |user: &Arc<dyn User>| matches!(user.queue().is_idle(), Ok(true));
+        self.pool.age(|| self.users().iter().all(is_idle));
+    }
+
     /// Announces what keeps a drop from freeing memory that `users` use. On a GPU that may be any
     /// stream, since a free waits for all.
     pub fn before_freeing(&self, users: &[Arc<dyn User>]) {

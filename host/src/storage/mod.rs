@@ -76,7 +76,8 @@ impl Storage {
             return Ok(Self::empty(device, Some(element_type)));
         }
         let is_zero = value.is_none_or(|value| frozen(value).iter().all(|&byte| byte == 0));
-        let (block, past) = device.pool.take(&*device.backend, bytes, Need::InOrder)?;
+        let need = if value.is_some() { Need::InOrder } else { Need::Scratch };
+        let (block, past) = device.pool.take(&*device.backend, bytes, need)?;
         let address = block.address();
         let fill = || value.map_or(Vec::new(), |value| Transfer::fill(address, bytes, value));
         let setup = (!is_zero || !past.is_zero).then(|| Setup { after: past.marks, steps: fill() });
@@ -257,7 +258,7 @@ impl Drop for Storage {
             Home::Nowhere => {}
             Home::Pool(block) => {
                 let (queues, marks) = self.order.end();
-                let device = &self.device;
+                let (device, block) = (&self.device, (block, *self.is_scratch.get_mut()));
                 device.pool.give(block, &queues, marks, || device.before_freeing(&device.users()));
             }
             Home::Lent => self.give_back_to_lender(),

@@ -260,7 +260,9 @@ impl User for Timeline {
 
     fn synchronize(&self) -> Result<()> {
         refuse_in_sink()?;
-        self.collect(true)
+        let collected = self.collect(true);
+        self.device.note_synchronize();
+        collected
     }
 
     fn announce_wait(&self) {

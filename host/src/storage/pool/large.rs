@@ -31,6 +31,11 @@ struct Contents {
     /// Oldest first.
     kept: VecDeque<Kept>,
     bytes: usize,
+    /// The latest large scratch memory. It counts towards no limit, so that a command never waits to
+    /// free its own.
+    reserve: Option<Kept>,
+    /// Whether that has been given since the last call of [`Shelf::age`].
+    is_fresh: bool,
 }
 
 impl Contents {
@@ -44,9 +49,20 @@ impl Shelf {
         Self { most_bytes, contents: Mutex::default() }
     }
 
-    /// The oldest block that is large enough and wastes at most a quarter.
+    fn suits_reserve(&self, bytes: usize) -> bool {
+        bytes > self.most_bytes / 4
+    }
+
+    /// The reserve, or the oldest block that is large enough and wastes at most a quarter.
     pub fn take(&self, bytes: usize, need: Need) -> Option<(Allocation, Marks)> {
         let contents = &mut *lock(&self.contents);
+        if need == Need::Scratch
+            && self.suits_reserve(bytes)
+            && let Some(Kept(allocation, marks)) =
+                contents.reserve.take_if(|kept| kept.0.bytes >= bytes)
+        {
+            return Some((allocation, marks));
+        }
         let fits =
             |kept: &Kept| kept.0.bytes.checked_sub(bytes).is_some_and(|rest| rest <= bytes / 4);
         let index = contents.kept.iter().position(fits)?;
@@ -57,24 +73,70 @@ impl Shelf {
     }
 
     /// Gives the blocks that there is no room for.
-    pub fn give(&self, allocation: Allocation, marks: Marks) -> Vec<Kept> {
-        if allocation.bytes > self.most_bytes {
-            return vec![Kept(allocation, marks)];
-        }
+    pub fn give(&self, allocation: Allocation, marks: Marks, is_scratch: bool) -> Vec<Kept> {
         let contents = &mut *lock(&self.contents);
-        contents.bytes += allocation.bytes;
-        contents.kept.push_back(Kept(allocation, marks));
+        if !is_scratch || !self.suits_reserve(allocation.bytes) {
+            return self.shelve(contents, Kept(allocation, marks));
+        }
+        contents.is_fresh = true;
+        let earlier = contents.reserve.replace(Kept(allocation, marks));
+        earlier.map_or(Vec::new(), |kept| self.shelve(contents, kept))
+    }
+
+    /// Whether the reserve has gone unused since the last call.
+    pub fn age(&self) -> bool {
+        let contents = &mut *lock(&self.contents);
+        !std::mem::take(&mut contents.is_fresh) && contents.reserve.is_some()
+    }
+
+    /// Makes the reserve a block like any other, and gives those that there is no room for.
+    pub fn end_reserve(&self) -> Vec<Kept> {
+        let contents = &mut *lock(&self.contents);
+        contents.reserve.take().map_or(Vec::new(), |kept| self.shelve(contents, kept))
+    }
+
+    fn shelve(&self, contents: &mut Contents, kept: Kept) -> Vec<Kept> {
+        if kept.0.bytes > self.most_bytes {
+            return vec![kept];
+        }
+        contents.bytes += kept.0.bytes;
+        contents.kept.push_back(kept);
         let oldest = || (contents.bytes > self.most_bytes).then(|| contents.remove(0))?;
         std::iter::from_fn(oldest).collect()
     }
 
     pub fn release(&self) -> bool {
-        let Contents { kept, bytes } = std::mem::take(&mut *lock(&self.contents));
-        kept.into_iter().for_each(Kept::free);
-        bytes > 0
+        let Contents { kept, reserve, .. } = std::mem::take(&mut *lock(&self.contents));
+        kept.into_iter().chain(reserve).map(Kept::free).count() > 0
     }
 
     pub fn bytes(&self) -> usize {
-        lock(&self.contents).bytes
+        let Contents { bytes, reserve, .. } = &*lock(&self.contents);
+        bytes + reserve.as_ref().map_or(0, |kept| kept.0.bytes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn block(bytes: usize) -> Allocation {
+        let memory = crate::backend::cpu::Allocation::new(bytes).unwrap();
+        Allocation { memory: Box::new(memory), bytes }
+    }
+
+    #[test]
+    fn scratch_memory_stays_past_the_limit_while_it_is_used() {
+        let shelf = Shelf::new(1000);
+        assert_eq!(shelf.give(block(5000), Marks::new(), false).len(), 1);
+        assert!(shelf.give(block(5000), Marks::new(), true).is_empty());
+        assert!(!shelf.age());
+        assert!(
+            shelf.take(5000, Need::InOrder).is_none() && shelf.take(9, Need::Scratch).is_none()
+        );
+        let (again, marks) = shelf.take(2000, Need::Scratch).unwrap();
+        assert!(shelf.give(again, marks, true).is_empty());
+        assert_eq!([shelf.age(), shelf.age()], [false, true]);
+        assert_eq!((shelf.bytes(), shelf.end_reserve().len(), shelf.bytes()), (5000, 1, 0));
     }
 }

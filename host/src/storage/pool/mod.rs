@@ -46,6 +46,8 @@ pub(super) enum Need {
     Idle,
     /// The buffer's first use will follow it.
     InOrder,
+    /// The same for the library's scratch memory, which may be much larger than asked.
+    Scratch,
 }
 
 /// What a block's last buffer has left.
@@ -102,7 +104,7 @@ impl Pool {
     /// than the pool keeps, it calls `before_waiting`, waits and frees.
     pub(super) fn give(
         &self,
-        block: Block,
+        (block, is_scratch): (Block, bool),
         queues: &[Arc<dyn Queue>],
         mut marks: Marks,
         before_waiting: impl FnOnce(),
@@ -116,12 +118,20 @@ impl Pool {
             }
             Block::Large(allocation) => {
                 marks.extend(queues.iter().filter_map(|queue| end_of(&**queue)));
-                let surplus = self.large.give(allocation, marks);
+                let surplus = self.large.give(allocation, marks, is_scratch);
                 if !surplus.is_empty() {
                     before_waiting();
                     surplus.into_iter().for_each(large::Kept::free);
                 }
             }
+        }
+    }
+
+    /// Notes a synchronize. Large scratch memory that no command has used since the one before goes
+    /// under the limit, if the device is idle, so that a free waits for nothing.
+    pub(super) fn age(&self, is_idle: impl FnOnce() -> bool) {
+        if self.large.age() && is_idle() {
+            self.large.end_reserve().into_iter().for_each(large::Kept::free);
         }
     }
 
