@@ -186,6 +186,11 @@ impl Survey {
             Some(Progress::Thread) => "--thread",
             Some(Progress::Id) => "--id",
             Some(Progress::Level) => "--level",
+            Some(Progress::Watch)
+                if selection.watch.as_ref().is_some_and(|names| names.listed().is_empty()) =>
+            {
+                return format!("there is no line to show in {files}");
+            }
             Some(Progress::Watch) => "--watch",
             Some(Progress::Text | Progress::Kept) => "--text",
         };
