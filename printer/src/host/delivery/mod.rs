@@ -1,5 +1,6 @@
 //! The stages between a queue and a sink: ids, sorting, lookup, limits, and formatting in parallel.
 
+mod format;
 mod identities;
 mod limit;
 mod overdue;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::vec::Vec;
 
+use self::format::Formatting;
 use self::identities::Identities;
 use self::limit::Limit;
 use self::overdue::Ages;
@@ -75,7 +77,8 @@ impl Pipeline {
                 labels: Labels::default(),
                 lines: Lines::default(),
                 watching: Watching::default(),
-                texts: Vec::new(),
+                formatting: Formatting::default(),
+                text: Vec::new(),
                 chunk_lists: Vec::new(),
             },
         }
@@ -175,8 +178,9 @@ struct Delivery {
     limit: Option<Limit>,
     lines: Lines,
     watching: Watching,
-    /// Buffers for text, kept between rounds.
-    texts: Vec<Vec<u8>>,
+    formatting: Formatting,
+    /// The buffer of this thread's own formatting, kept between rounds.
+    text: Vec<u8>,
     /// Empty ones, kept because freeing a round's gives their pages back to the system.
     chunk_lists: Vec<Vec<Chunk>>,
 }
@@ -186,7 +190,8 @@ impl Delivery {
     fn deliver(&mut self, batches: Vec<Batch>) -> Vec<Batch> {
         let batches: Vec<Arc<Batch>> = batches.into_iter().map(Arc::new).collect();
         let mut pieces = Vec::new();
-        let mut unknown = Losses::default();
+        let (mut unknown, mut records) = (Losses::default(), 0);
+        let printer = self.printer.clone();
         for (index, batch) in batches.iter().enumerate() {
             let mut chunks = self.chunk_lists.pop().unwrap_or_default();
             for (at, header) in chunk::headers(batch) {
@@ -236,12 +241,16 @@ impl Delivery {
                 }
             }
             let piece = Piece { batch: batch.clone(), chunks };
-            match self.printer.sink().style() {
+            records += piece.records();
+            match printer.sink().style() {
+                _ if self.tap.is_some() || self.recent.is_some() => pieces.push(piece),
                 // One thread does all of this, so it fetches the next batch during the calls.
-                None if self.tap.is_none() && self.recent.is_none() => {
-                    self.call_back(&piece, batches.get(index + 1).map_or(&[], |next| next))
+                None => self.call_back(&piece, batches.get(index + 1).map_or(&[], |next| next)),
+                Some(_) if piece.chunks.is_empty() || printer.sink().is_closed() => {}
+                Some(style) => {
+                    let expected = records * batches.len() / (index + 1);
+                    self.begin(piece, style, printer.pool_for(expected));
                 }
-                _ => pieces.push(piece),
             }
         }
         self.write(pieces);

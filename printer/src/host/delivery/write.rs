@@ -1,95 +1,106 @@
-//! The last stage: pieces go to the capture and to the sink, formatted in parallel if they are many.
+//! The last stage: pieces go to the capture and to the sink.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::vec::Vec;
 
-use rayon::prelude::*;
+use rayon::ThreadPool;
 
 use super::Delivery;
+use super::format::{Begun, Cursor, TEXT_BYTES};
 use crate::host::record::Record;
 use crate::host::record::chunk::{self, Chunk, Piece, View};
 use crate::host::record::render::Style;
-use crate::host::record::warp::WarpWriter;
 use crate::host::settings::Order;
 
-/// A piece's text is written out at this size, however wide its lines are.
-const TEXT_BYTES: usize = 512 << 10;
-
-/// How far ahead of its work a thread fetches records, which another core has written.
-const WORDS_AHEAD: usize = 512;
 /// About as many pieces as a round has.
 const MOST_LISTS: usize = 80;
 
 impl Delivery {
+    /// Returns once the sink has these pieces, and all that were begun.
     pub(super) fn write(&mut self, mut pieces: Vec<Piece>) {
         pieces.retain(|piece| !piece.chunks.is_empty());
-        self.write_pieces(&mut pieces);
-        for Piece { mut chunks, .. } in pieces.into_iter().take(MOST_LISTS - self.chunk_lists.len())
-        {
-            chunks.clear();
-            self.chunk_lists.push(chunks);
+        let printer = self.printer.clone();
+        let pool = printer.pool_for(pieces.iter().map(Piece::records).sum());
+        if self.is_for_sink(&mut pieces, pool) {
+            match printer.sink().style() {
+                Some(style) => pieces.drain(..).for_each(|piece| self.begin(piece, style, pool)),
+                None => pieces.iter().for_each(|piece| self.call_back(piece, &[])),
+            }
         }
+        pieces.into_iter().for_each(|piece| self.recycle(piece));
+        self.write_formatted(true);
     }
 
-    fn write_pieces(&mut self, pieces: &mut Vec<Piece>) {
-        let printer = self.printer.clone();
+    /// Shows pieces to the capture and to what holds text back, and says whether they go on.
+    fn is_for_sink(&self, pieces: &mut Vec<Piece>, pool: Option<&ThreadPool>) -> bool {
+        let printer = &self.printer;
         if let Some(tap) = &self.tap {
-            tap.write(pieces, printer.pool_for(pieces), printer.sink());
+            tap.write(pieces, pool, printer.sink());
             self.heartbeat.fetch_add(1, Relaxed);
             if printer.sink().is_nowhere() && self.recent.is_none() {
-                return;
+                return false;
             }
             pieces.iter_mut().for_each(|it| it.chunks.retain(|chunk| chunk.site.watch().is_none()));
         }
-        if self.recent.as_ref().is_some_and(|recent| recent.takes(&printer, pieces)) {
-            return;
-        }
-        if printer.sink().is_closed() {
-            return;
-        }
-        let Some(style) = printer.sink().style() else {
-            return pieces.iter().for_each(|piece| self.call_back(piece, &[]));
-        };
+        !self.recent.as_ref().is_some_and(|recent| recent.takes(printer, pieces))
+            && !printer.sink().is_closed()
+    }
+
+    /// Starts a piece on its way to a sink of text. A [`write`](Self::write) must follow.
+    pub(super) fn begin(&mut self, piece: Piece, style: Style, pool: Option<&ThreadPool>) {
         let open_ended = |chunk: &Chunk| chunk.site.level().is_none() && !chunk.site.ends_line();
         // Sorting a whole dispatch brings each thread's pieces together already.
-        let is_whole = printer.settings().order == Order::Thread
+        let is_whole = self.printer.settings().order == Order::Thread
             && self.parted.is_none_or(|parted| self.dispatch != Some(parted));
         let assemble = style != Style::Json
-            && (!self.lines.is_empty()
-                || !is_whole && pieces.iter().flat_map(|piece| &piece.chunks).any(open_ended));
-
-        let pool = (!assemble).then(|| printer.pool_for(pieces)).flatten();
-        let mut cursors = std::vec![Cursor::default(); pieces.len()];
-        self.texts.resize_with(
-            self.texts.len().max(if pool.is_some() { pieces.len() } else { 1 }),
-            Vec::new,
-        );
-        if let Some(pool) = pool {
-            let jobs = (&*pieces, &mut cursors, &mut self.texts).into_par_iter().with_max_len(1);
-            pool.install(|| {
-                jobs.for_each(|(piece, cursor, text)| cursor.format(piece, style, text));
-            });
+            && (!self.lines.is_empty() || !is_whole && piece.chunks.iter().any(open_ended));
+        if let Some(pool) = pool.filter(|_| !assemble) {
+            self.formatting.begin(pool, piece, style);
+            return self.write_formatted(false);
         }
-        for (index, (piece, cursor)) in pieces.iter().zip(&mut cursors).enumerate() {
-            let text = &mut self.texts[if pool.is_some() { index } else { 0 }];
-            while !text.is_empty() || cursor.chunk < piece.chunks.len() {
-                if assemble {
-                    cursor.run(piece, text, |chunk, lane, out| {
-                        self.lines.write(style, View::new(&piece.batch, chunk, lane), out);
-                        1
-                    });
-                } else {
-                    cursor.format(piece, style, text);
-                }
-                let written = printer.sink().write(text);
-                text.clear();
-                text.shrink_to(2 * TEXT_BYTES);
-                self.heartbeat.fetch_add(1, Relaxed);
-                if !written {
-                    printer.sink().lose(&piece.chunks);
-                    break;
-                }
+        self.write_formatted(true);
+        let mut text = std::mem::take(&mut self.text);
+        self.write_rest(piece, Cursor::default(), &mut text, assemble);
+        self.text = text;
+    }
+
+    /// Writes the pieces that the pool has formatted, or `all` that it has been given.
+    fn write_formatted(&mut self, all: bool) {
+        while let Some(Begun { piece, cursor, mut text, thread }) = self.formatting.next(all) {
+            self.write_rest(piece, cursor, &mut text, false);
+            self.formatting.recycle(thread, text);
+        }
+    }
+
+    /// Writes `text`, and the piece from `cursor` on. It may `assemble` the threads' lines from parts.
+    fn write_rest(&mut self, piece: Piece, mut cursor: Cursor, text: &mut Vec<u8>, assemble: bool) {
+        let sink = self.printer.sink();
+        let style = sink.style().expect("the sink takes text");
+        while !text.is_empty() || !cursor.has_ended(&piece) {
+            if assemble {
+                cursor.run(&piece, text, |chunk, lane, out| {
+                    self.lines.write(style, View::new(&piece.batch, chunk, lane), out);
+                    1
+                });
+            } else {
+                cursor.format(&piece, style, text);
             }
+            let written = sink.write(text);
+            text.clear();
+            text.shrink_to(2 * TEXT_BYTES);
+            self.heartbeat.fetch_add(1, Relaxed);
+            if !written {
+                sink.lose(&piece.chunks);
+                break;
+            }
+        }
+        self.recycle(piece);
+    }
+
+    fn recycle(&mut self, Piece { mut chunks, .. }: Piece) {
+        if self.chunk_lists.len() < MOST_LISTS {
+            chunks.clear();
+            self.chunk_lists.push(chunks);
         }
     }
 
@@ -102,51 +113,5 @@ impl Delivery {
             self.printer.sink().call(&mut record, 0..chunk.shown);
             self.heartbeat.store(self.heartbeat.load(Relaxed) + 1, Relaxed);
         }
-    }
-}
-
-/// How far a piece has been formatted.
-#[derive(Clone, Copy, Default)]
-struct Cursor {
-    chunk: usize,
-    lane: u32,
-}
-
-impl Cursor {
-    /// Formats records until the piece ends or `text` is full.
-    fn format(&mut self, piece: &Piece, style: Style, text: &mut Vec<u8>) {
-        let (batch, mut warps) = (&piece.batch[..], WarpWriter::default());
-        self.run(piece, text, |chunk, lane, out| {
-            if lane == 0 && chunk.shown > 1 {
-                let ahead = batch.get(chunk.at + WORDS_AHEAD..).unwrap_or_default();
-                chunk::prefetch(ahead, chunk.header.chunk_words());
-                if warps.write(style, batch, chunk, out) {
-                    return chunk.shown;
-                }
-            }
-            style.write(View::new(batch, chunk, lane), out);
-            1
-        });
-    }
-
-    /// The same with `write`, which takes a chunk and a lane, and says how many lanes it wrote.
-    #[inline]
-    fn run(
-        &mut self,
-        piece: &Piece,
-        text: &mut Vec<u8>,
-        mut write: impl FnMut(&Chunk, u32, &mut Vec<u8>) -> u32,
-    ) {
-        // Locals, because the cursors and texts of other threads share these cache lines.
-        let (mut at, mut out) = (*self, std::mem::take(text));
-        while out.len() < TEXT_BYTES
-            && let Some(chunk) = piece.chunks.get(at.chunk)
-        {
-            at.lane += write(chunk, at.lane, &mut out);
-            if at.lane == chunk.shown {
-                at = Self { chunk: at.chunk + 1, lane: 0 };
-            }
-        }
-        (*self, *text) = (at, out);
     }
 }

@@ -5,6 +5,7 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 use std::hash::{BuildHasher, RandomState};
 
+use crate::host::record::chunk::prefetch_line;
 use crate::wire::{Channel, Control, Header, PanicAnnex, PanicReport, UNIT};
 
 /// How long a writer waits for a tail that stands still, before it gives up if it may. Without a
@@ -12,6 +13,8 @@ use crate::wire::{Channel, Control, Header, PanicAnnex, PanicReport, UNIT};
 const PATIENCE_NS: u64 = 1_500_000_000;
 /// The same under a watchdog. With the time that the reader may spend spilling, it is well under 2 s.
 const WATCHDOG_PATIENCE_NS: u64 = 750_000_000;
+/// Each header says where the next is, so the reader guesses where the one this far ahead is.
+const HEADERS_AHEAD: u64 = 16;
 
 /// How many bytes of mapped memory a ring of this capacity needs.
 pub const fn mapped_size(capacity: usize) -> usize {
@@ -66,31 +69,53 @@ impl Ring {
         unsafe { AtomicU64::from_ptr(self.control.as_ptr().byte_add(offset).cast()) }
     }
 
-    fn chunk_at(&self, position: u64) -> Option<&[u32]> {
-        let offset = size_of::<Control>() + (position & (self.capacity - 1)) as usize;
-        if self.shared(offset).load(Acquire) != Header::stamp(position, self.salt) {
+    fn offset(&self, position: u64) -> usize {
+        size_of::<Control>() + (position & (self.capacity - 1)) as usize
+    }
+
+    fn address(&self, position: u64) -> *const u32 {
+        self.control.as_ptr().wrapping_byte_add(self.offset(position)).cast()
+    }
+
+    /// The bytes of the chunk at a position, if it is complete.
+    fn chunk_at(&self, position: u64) -> Option<u64> {
+        if self.shared(self.offset(position)).load(Acquire) != Header::stamp(position, self.salt) {
             return None;
         }
         // SAFETY: the stamp shows that the chunk is complete, and no writer touches it until the
-        // tail has passed it. A chunk of at most half the capacity ends inside the memory.
-        let words = |count| unsafe {
-            core::slice::from_raw_parts(self.control.as_ptr().byte_add(offset).cast(), count)
-        };
-        let size = Header::decode(words(Header::WORDS))?.chunk_words();
-        (size as u64 * 4 <= self.capacity / 2).then(|| words(size))
+        // tail has passed it.
+        let header = unsafe { core::slice::from_raw_parts(self.address(position), Header::WORDS) };
+        Some(Header::decode(header)?.chunk_words() as u64 * 4)
+            .filter(|&size| size <= self.capacity / 2)
+    }
+
+    /// The complete chunks that lie end to end from the tail on, until they have `enough` words.
+    fn run(&self, enough: usize) -> &[u32] {
+        let (mut end, wrap) = (self.tail, (self.tail + 1).next_multiple_of(self.capacity));
+        while end < wrap.min(self.tail + 4 * enough as u64)
+            && let Some(size) = self.chunk_at(end)
+        {
+            prefetch_line(self.address(end + HEADERS_AHEAD * size));
+            end += size;
+        }
+        // SAFETY: as in `chunk_at`. The last starts inside the capacity and takes at most half as
+        // much, so it ends inside the memory.
+        unsafe {
+            core::slice::from_raw_parts(self.address(self.tail), (end - self.tail) as usize / 4)
+        }
     }
 
     /// Appends complete chunks to `batch` until it holds `enough` words, and frees their room.
     pub fn read(&mut self, batch: &mut std::vec::Vec<u32>, enough: usize) {
         let before = self.tail;
         while batch.len() < enough {
-            self.tail += match self.chunk_at(self.tail) {
-                Some(chunk) => {
-                    batch.extend_from_slice(chunk);
-                    chunk.len() as u64 * 4
+            self.tail += match self.run(enough - batch.len()) {
+                [] if self.tail < self.ended_before => UNIT as u64,
+                [] => break,
+                run => {
+                    batch.extend_from_slice(run);
+                    run.len() as u64 * 4
                 }
-                None if self.tail < self.ended_before => UNIT as u64,
-                None => break,
             };
         }
         if self.tail != before {

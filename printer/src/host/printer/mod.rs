@@ -23,7 +23,6 @@ use super::capture::Loss;
 use super::decode::Site;
 use super::error::{Error, ErrorKind};
 use super::notice::notice;
-use super::record::chunk::Piece;
 use super::record::loss::Losses;
 use super::record::render::Style;
 use super::record::{Labels, Record};
@@ -97,9 +96,8 @@ impl Printer {
         &self.0.sink
     }
 
-    /// The threads that format, unless there is only one or these pieces are not worth them.
-    pub(crate) fn pool_for(&self, pieces: &[Piece]) -> Option<&ThreadPool> {
-        let records: usize = pieces.iter().map(Piece::records).sum();
+    /// The threads that format, unless there is only one or so few records are not worth them.
+    pub(crate) fn pool_for(&self, records: usize) -> Option<&ThreadPool> {
         // A thread of another pool would run that pool's jobs while it waits, with locks held.
         if records < WORTH_THREADS || rayon::current_thread_index().is_some() {
             return None;

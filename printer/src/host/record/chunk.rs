@@ -35,13 +35,18 @@ pub(crate) fn append<'a>(batch: &'a mut Batch, header: &Header) -> &'a mut [u32]
 /// Starts to fetch the first `count` words, which the reader's core wrote, into this core's cache.
 #[inline]
 pub(crate) fn prefetch(words: &[u32], count: usize) {
-    for _line in words[..count.min(words.len())].chunks(UNIT / 4) {
-        // SAFETY: every x86-64 has SSE, and a prefetch changes nothing.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-            _mm_prefetch(_line.as_ptr().cast(), _MM_HINT_T1);
-        }
+    for line in words[..count.min(words.len())].chunks(UNIT / 4) {
+        prefetch_line(line.as_ptr());
+    }
+}
+
+#[inline]
+pub(crate) fn prefetch_line(_at: *const u32) {
+    // SAFETY: every x86-64 has SSE, and a prefetch changes nothing, whatever its address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use core::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch(_at.cast(), _MM_HINT_T1);
     }
 }
 
