@@ -9,6 +9,10 @@ pub enum Pass {
     Casts,
     /// Names the state space of generic accesses.
     Spaces,
+    /// Scales an index of 32 bits by a widening product.
+    Strides,
+    /// Guards a checked load, in place of a branch around it.
+    Guards,
     /// Makes one branch of neighbouring bounds checks.
     Checks,
     /// Inlines panics and remainders.
@@ -17,6 +21,8 @@ pub enum Pass {
     Roots,
     /// Compiles the default filter in.
     Filter,
+    /// Gives the blocks in which no thread may print a copy of the kernel without prints.
+    Silent,
     /// Reads lengths as 32 bits.
     Lengths,
     /// Drops the test of a thread's id where every thread is wanted.
@@ -35,14 +41,17 @@ pub enum Pass {
     Transfers,
 }
 
-const NAMES: [(&str, Pass); 15] = [
+const NAMES: [(&str, Pass); 18] = [
     ("undefined", Pass::Undefined),
     ("casts", Pass::Casts),
     ("spaces", Pass::Spaces),
+    ("strides", Pass::Strides),
+    ("guards", Pass::Guards),
     ("checks", Pass::Checks),
     ("inline", Pass::Inline),
     ("roots", Pass::Roots),
     ("filter", Pass::Filter),
+    ("silent", Pass::Silent),
     ("lengths", Pass::Lengths),
     ("filled", Pass::Filled),
     ("prune", Pass::Prune),

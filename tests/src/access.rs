@@ -49,6 +49,14 @@ pub fn copy_three(from: &[u32], to: SliceMut<u32>, indices: [u32; 3]) {
     to.write(2, from[c as usize]);
 }
 
+/// Each load is made only if its bit is set.
+#[kernel]
+pub fn add_chosen(from: &[u32], to: SliceMut<u32>, indices: [u32; 3], bits: u32) {
+    let [a, b, c] = indices.map(|index| index ^ dispatch_id().x);
+    let load = |bit: u32, index: u32| if bits & bit != 0 { from[index as usize] } else { 1 };
+    to.write(0, load(1, a) + load(2, b) + load(4, c));
+}
+
 #[kernel]
 pub fn cast_indices(from: &[f32], to: SliceMut<(u32, i32)>) {
     let i = dispatch_id().x as usize;

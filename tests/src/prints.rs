@@ -105,6 +105,20 @@ pub fn effect(out: SliceMut<u32>) {
     out.write(dispatch_id().x as usize, rng.u32());
 }
 
+/// Each thread takes the id of the one opposite it in its block, and has a call print that.
+#[kernel(block = 64)]
+pub fn mirror(out: SliceMut<u32>) {
+    #[inline(never)]
+    fn tell(id: u32) -> u32 {
+        println!("{id}");
+        id
+    }
+    let ids = shared![u32; 64];
+    ids.write(thread_index(), dispatch_id().x);
+    barrier();
+    out.write(dispatch_id().x, tell(ids.read(63 - thread_index())));
+}
+
 /// Lanes leave a loop of prints at random, so that a warp splits and rejoins in many ways.
 #[kernel]
 pub fn scatter(seed: u64) {

@@ -16,7 +16,7 @@ use crate::harness::{Outcome, cases};
 cases! {
     Both: arrays_move_at_any_alignment, vectors_move_whole, unchecked_access_works,
         tables_are_read_in_place, shared_memory_and_atomics_name_their_space, a_failed_check_keeps_earlier_stores,
-        pairs_move_whole, the_first_failed_check_is_reported, casts_saturate;
+        pairs_move_whole, the_first_failed_check_is_reported, a_load_that_is_not_made_cannot_fail, casts_saturate;
 }
 
 /// The instructions of the kernel's optimised entry, if it has PTX. Blocks from which a thread
@@ -189,6 +189,25 @@ fn the_first_failed_check_is_reported(device: &Device) -> Outcome {
 }
 
 /// The linker leaves this to the GPU's own conversion.
+fn a_load_that_is_not_made_cannot_fail(device: &Device) -> Outcome {
+    let (stream, whole) = (device.stream()?, device.buffer_from(&[10, 200, 3000])?);
+    for (len, indices) in [(3, [2, 0, 1]), (3, [0, u32::MAX, 3]), (1, [7, 0, 8]), (0, [0, 0, 0])] {
+        for bits in 0..8 {
+            let (from, mut to) = (whole.slice(..len)?, device.buffer(1)?);
+            stream.dispatch(1, kernels::add_chosen(&from, &mut to, indices, bits))?;
+            let made = (0..3).filter(|bit| bits >> bit & 1 == 1).map(|bit| indices[bit] as usize);
+            if let Some(index) = made.clone().find(|&index| index >= len) {
+                let message = format!("the len is {len} but the index is {index}");
+                assert_error(stream.synchronize(), ErrorKind::Panic, &[&message]);
+                continue;
+            }
+            let loaded: u32 = made.map(|index| [10, 200, 3000][index]).sum();
+            assert_eq!(to.to_vec()?, [loaded + 3 - bits.count_ones()]);
+        }
+    }
+    Ok(())
+}
+
 fn casts_saturate(device: &Device) -> Outcome {
     let edges = [0.0, 0.9, 1.5, 2_147_483_648.0, 4_294_967_296.0, f32::INFINITY, f32::NAN];
     let floats =

@@ -8,6 +8,7 @@ use crate::harness::{Gate, Outcome, Written, cases, messages, sorted_lines};
 
 cases! {
     Both: by_thread, by_level_and_module, by_kernel_and_dispatch, a_filter_changes_no_result,
+        a_block_cooperates_whichever_threads_print,
         sorted_by_thread, a_sorted_dispatch_shows_once_it_ends, limited, labels_follow_their_dispatches;
 }
 
@@ -75,6 +76,19 @@ fn a_filter_changes_no_result(device: &Device) -> Outcome {
         results.push(out.to_vec()?);
     }
     assert_eq!(results[0], results[1]);
+    Ok(())
+}
+
+fn a_block_cooperates_whichever_threads_print(device: &Device) -> Outcome {
+    for chosen in [0..1, 63..64, 64..65, 63..129, 191..192] {
+        let stream = stream_with(device, Printer::builder().thread(format!("{chosen:?}")))?;
+        let mut out = device.buffer(192)?;
+        let mut records = stream.capture(|| stream.dispatch(192, kernels::mirror(&mut out)))?;
+        records.sort_by_key(|record| record.thread().x);
+        let expected: Vec<_> = chosen.map(|thread: u32| (thread ^ 63).to_string()).collect();
+        assert_eq!(messages(&records), expected);
+        assert!(out.to_vec()?.into_iter().eq((0..192).map(|thread| thread ^ 63)));
+    }
     Ok(())
 }
 

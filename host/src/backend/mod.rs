@@ -298,19 +298,28 @@ pub(crate) struct Program {
 /// The dispatches that a program must serve.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Variant {
-    /// Whether they all have the default filter, and no buffer of 4 GiB.
-    pub is_usual: bool,
+    pub scope: Scope,
     pub extent: Extent,
     pub in_graph: bool,
 }
 
+/// What is known of their filters and buffers.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    General,
+    /// They all have the default filter, and no buffer of 4 GiB.
+    Usual,
+    /// Only some of their threads, or only some of them, may print.
+    Selective,
+}
+
 impl Variant {
-    pub const USUAL: Self = Self { is_usual: true, extent: Extent::Given, in_graph: false };
-    pub const COUNT: usize = 12;
+    pub const USUAL: Self = Self { scope: Scope::Usual, extent: Extent::Given, in_graph: false };
+    pub const COUNT: usize = 18;
 
     /// Below [`Self::COUNT`].
     pub fn index(self) -> usize {
-        4 * self.extent as usize + 2 * usize::from(self.in_graph) + usize::from(self.is_usual)
+        6 * self.extent as usize + 2 * self.scope as usize + usize::from(self.in_graph)
     }
 }
 

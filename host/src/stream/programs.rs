@@ -5,7 +5,7 @@ use warpscope_ptx::Extent;
 
 use super::{Count, Dispatch, Timeline};
 use crate::Result;
-use crate::backend::{BLOCK_THREADS, Backend, Grid, Program, Variant};
+use crate::backend::{BLOCK_THREADS, Backend, Grid, Program, Scope, Variant};
 use crate::kernel::{Kernel, limits};
 use crate::storage::with_room;
 
@@ -15,7 +15,8 @@ pub(crate) struct Programs(Vec<Option<Loaded>>);
 
 struct Loaded {
     plan: Plan,
-    has_default_filter: bool,
+    /// That of its dispatches whose buffers are short.
+    scope: Scope,
     /// See [`Unfinished::note`](super::unfinished::Unfinished::note).
     noted_in: Option<u64>,
     /// By variant.
@@ -31,7 +32,12 @@ impl Loaded {
         let sites = if kernel.is_backward { Some(Vec::new()) } else { backend.sites(kernel)? };
         let plan = outlet.plan(kernel.signature.module, kernel.name(), sites.as_deref());
         let has_default_filter = sites.is_some_and(|it| plan.is_always(Plan::default_filter(&it)));
-        Ok(Self { plan, has_default_filter, noted_in: None, loaded: Default::default() })
+        let scope = match (has_default_filter, plan.is_selective()) {
+            (true, _) => Scope::Usual,
+            (_, true) => Scope::Selective,
+            _ => Scope::General,
+        };
+        Ok(Self { plan, scope, noted_in: None, loaded: Default::default() })
     }
 }
 
@@ -86,16 +92,15 @@ impl Programs {
     ) -> Result<(&Program, &Plan, Grid)> {
         let backend = &*timeline.device.backend;
         let kernel = call.kernel;
-        let Loaded { plan, has_default_filter, noted_in, loaded } =
-            self.of(backend, outlet, kernel)?;
+        let Loaded { plan, scope, noted_in, loaded } = self.of(backend, outlet, kernel)?;
         let is_short = call.buffers().iter().all(|buffer| buffer.bytes <= u32::MAX as usize);
-        let is_usual = *has_default_filter && is_short;
+        let scope = if *scope == Scope::Usual && !is_short { Scope::General } else { *scope };
         let extent = match dispatch.count {
             Some(Count::Threads { .. }) => Extent::Counted,
-            _ if is_usual && in_graph && fills_its_blocks(dispatch) => Extent::Filled,
+            _ if scope == Scope::Usual && in_graph && fills_its_blocks(dispatch) => Extent::Filled,
             _ => Extent::Given,
         };
-        let variant = Variant { is_usual, extent, in_graph };
+        let variant = Variant { scope, extent, in_graph };
         let Specialization(program, last) = match &mut loaded[variant.index()] {
             Some(known) => known,
             unknown => {

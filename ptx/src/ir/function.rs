@@ -231,6 +231,19 @@ impl Function {
         }
     }
 
+    /// Makes its code name, for each of its variables, the one at that index of `new`.
+    pub fn rename_variables(&mut self, new: &[VariableId]) {
+        for own in self.instructions_mut() {
+            own.each_leaf_mut(|operand| {
+                if let Operand::Memory(address) | Operand::AddressOf(address) = operand
+                    && let Base::Variable(id) = &mut address.base
+                {
+                    *id = new[id.0 as usize];
+                }
+            });
+        }
+    }
+
     /// Puts code before all of its own, outside any loop.
     pub fn prepend(&mut self, instructions: Vec<Instruction>) {
         let label = self.add_label();

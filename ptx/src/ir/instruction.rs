@@ -21,6 +21,12 @@ impl std::ops::Not for Guard {
     }
 }
 
+impl From<Guard> for Operand {
+    fn from(Guard { predicate, runs_if }: Guard) -> Self {
+        if runs_if { Self::Register(predicate) } else { Self::Not(predicate) }
+    }
+}
+
 /// A place in the source, from `.loc`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SourceLine {

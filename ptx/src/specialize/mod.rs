@@ -8,6 +8,7 @@ pub(crate) mod pack;
 pub(crate) mod programmatic;
 pub(crate) mod prune;
 mod returns;
+pub(crate) mod silent;
 
 use std::collections::HashMap;
 use std::mem::offset_of;
@@ -37,6 +38,8 @@ pub enum Extent {
 pub struct Specialization<'a> {
     /// Their filter.
     pub filter: Option<Filter>,
+    /// Whether they have filters that choose some threads, or some of the dispatches.
+    pub prints_rarely: bool,
     /// The offsets, in their arguments, of lengths that fit in 32 bits.
     pub short_lengths: &'a [usize],
     /// Which threads they want.
@@ -48,16 +51,11 @@ pub struct Specialization<'a> {
 impl Specialization<'static> {
     /// One of each kind that a loader asks for, to check kernels that no test dispatches.
     pub fn samples() -> [Self; 3] {
-        let filter = Some(Filter { seed: 1, sites: 0 });
+        let (filter, none) = (Some(Filter { seed: 1, sites: 0 }), Self::default());
         [
-            Self::default(),
-            Self {
-                filter,
-                short_lengths: &[8, 24],
-                extent: Extent::Filled,
-                may_start_early: false,
-            },
-            Self { filter, short_lengths: &[], extent: Extent::Counted, may_start_early: true },
+            Self { prints_rarely: true, ..none },
+            Self { filter, short_lengths: &[8, 24], extent: Extent::Filled, ..none },
+            Self { filter, extent: Extent::Counted, may_start_early: true, ..none },
         ]
     }
 }
@@ -79,6 +77,13 @@ impl Optimized {
         let for_all = Specialization { extent: Extent::Counted, ..Specialization::default() };
         let wanted = if self.is_stateful() { for_all } else { wanted };
         let (mut module, passes) = (self.fitted(wanted), self.passes);
+        if wanted.prints_rarely && passes.has(Pass::Silent) {
+            let mut silent = self.silenced(wanted);
+            for (entry, silent) in module.entries_mut().zip(silent.entries_mut()) {
+                silent::add_copy(entry, silent.clone());
+            }
+            debug_verify(&module, "Silent");
+        }
         let panics = Panics::of(&module);
         let panics =
             |function: &Function| function.instructions().any(|own| panics.are_called_by(own));
@@ -131,11 +136,15 @@ impl Optimized {
         module
     }
 
-    /// The same module with every print turned off, and every call of a panic turned into an exit.
-    fn bare(&self, wanted: Specialization<'_>) -> Module {
+    /// The same module with every print turned off.
+    fn silenced(&self, wanted: Specialization<'_>) -> Module {
         let seed = wanted.filter.map_or(0, |filter| filter.seed);
-        let mut module =
-            self.fitted(Specialization { filter: Some(Filter { seed, sites: 0 }), ..wanted });
+        self.fitted(Specialization { filter: Some(Filter { seed, sites: 0 }), ..wanted })
+    }
+
+    /// That, with every call of a panic turned into an exit.
+    fn bare(&self, wanted: Specialization<'_>) -> Module {
+        let mut module = self.silenced(wanted);
         let panics = Panics::of(&module);
         for function in &mut module.functions {
             for block in &mut function.blocks {
@@ -183,7 +192,7 @@ impl Specialized {
         self.packings.get(entry).map(Vec::as_slice)
     }
 
-    /// Whether an entry traces rays, and is worth compiling again to fit more threads.
+    /// Whether an entry searches a hierarchy, and is worth compiling again to fit more threads.
     pub fn prefers_occupancy(&self, entry: &str) -> bool {
         let references = References::of(&self.module);
         let reached = references.reach([entry]);

@@ -97,13 +97,26 @@ fn spaces() {
 }
 
 #[test]
-fn checks() {
-    check("checks", |module| {
+fn strides() {
+    check_each("strides", optimize::strides::widen);
+}
+
+#[track_caller]
+fn check_with_panics(name: &str, pass: fn(&mut Function, &Panics)) {
+    check(name, |module| {
         let panics = Panics::of(module);
-        for function in &mut module.functions {
-            optimize::checks::merge(function, &panics);
-        }
+        module.functions.iter_mut().for_each(|function| pass(function, &panics));
     });
+}
+
+#[test]
+fn guards() {
+    check_with_panics("guards", optimize::checks::guard_loads);
+}
+
+#[test]
+fn checks() {
+    check_with_panics("checks", optimize::checks::merge);
 }
 
 #[test]

@@ -16,8 +16,7 @@ use super::module::{Compiled, Entry};
 use super::registers;
 use super::source::Source;
 use super::stack::Stacks;
-use crate::backend::Code;
-use crate::backend::{BLOCK_THREADS, Program, Variant};
+use crate::backend::{BLOCK_THREADS, Code, Program, Scope, Variant};
 use crate::{CachePreference, Result};
 
 /// What a block can have on every GPU without asking.
@@ -84,10 +83,11 @@ impl Loader {
         source: &Source,
         globals: &GlobalValues,
     ) -> Result<Program> {
-        let arguments = kernel.arguments.filter(|_| variant.is_usual);
+        let arguments = kernel.arguments.filter(|_| variant.scope == Scope::Usual);
         let sites = if kernel.is_backward { &[] } else { &source.sites[..] };
         let module = source.module.specialize(Specialization {
             filter: arguments.map(|_| Plan::default_filter(sites)),
+            prints_rarely: variant.scope == Scope::Selective,
             short_lengths: &arguments.map(|all| offsets(all, 0, lengths)).unwrap_or_default(),
             extent: variant.extent,
             may_start_early: variant.in_graph && context.programmatic.is_some(),

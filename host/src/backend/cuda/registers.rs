@@ -12,9 +12,6 @@ use crate::Result;
 
 /// The registers that a quarter of a multiprocessor has for each lane, on every GPU since sm_50.
 const REGISTERS_PER_LANE: u32 = 512;
-/// A ray's search fits in these. It waits for memory, so more threads are worth spilling what lives
-/// across it, unless that is very much.
-const TRACING_REGISTERS: u32 = 80;
 const MOST_REGISTERS: u32 = 255;
 
 /// `text` is the module's, without limits. `name` is for errors.
@@ -38,7 +35,10 @@ pub(super) fn compile(
     {
         let needed = measured.entry(&kernel.entry)?.registers;
         let wanted = match needed {
-            TRACING_REGISTERS..=160 if module.prefers_occupancy(&kernel.entry) => TRACING_REGISTERS,
+            // A search of a hierarchy waits for memory, so more threads are worth spilling what lives
+            // across it, unless that is very much.
+            65..=96 if module.prefers_occupancy(&kernel.entry) => 64,
+            97..=160 if module.prefers_occupancy(&kernel.entry) => 80,
             // A lone block leaves its multiprocessor idle at each barrier, so a few spills pay.
             129..=160 if kernel.block.iter().product::<u32>() == 256 => 128,
             _ => needed,

@@ -104,11 +104,15 @@ impl Plan {
         self.picks.is_some()
     }
 
+    /// Whether it lets something print, but not in every thread of every dispatch.
+    pub fn is_selective(&self) -> bool {
+        self.context.sites != 0 && (self.picks_dispatches() || self.context.span != [u32::MAX; 3])
+    }
+
     /// Whether every dispatch has this filter.
     pub fn is_always(&self, Filter { seed, sites }: Filter) -> bool {
-        let has_all_threads = self.context.span == [u32::MAX; 3];
-        let is_fixed = self.context.seed == seed && !self.picks_dispatches() && has_all_threads;
-        self.context.sites == sites && (sites == 0 || is_fixed)
+        let has_seed = sites == 0 || self.context.seed == seed;
+        self.context.sites == sites && has_seed && !self.is_selective()
     }
 
     /// The context of a dispatch, with its filter and number filled in.

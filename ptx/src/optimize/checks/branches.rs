@@ -8,12 +8,12 @@ use crate::ir::{Block, Function, Guard, Instruction, Label, Opcode};
 /// The blocks from which a thread goes straight to a call that ends it.
 pub(super) struct PanicBlocks(HashSet<Label>);
 
-fn target(branch: &Instruction) -> Option<Label> {
+pub(super) fn target(branch: &Instruction) -> Option<Label> {
     branch.targets().next().filter(|_| branch.opcode == Opcode::Bra)
 }
 
 /// Where a block always branches to.
-fn jump(block: &Block) -> Option<Label> {
+pub(super) fn jump(block: &Block) -> Option<Label> {
     block.instructions.last().filter(|last| last.guard.is_none()).and_then(target)
 }
 

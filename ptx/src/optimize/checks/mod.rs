@@ -7,12 +7,14 @@
 
 mod branches;
 mod condition;
+mod conditional;
 mod stretch;
 mod unshare;
 
 use std::collections::{BTreeMap, HashSet};
 
 use branches::PanicBlocks;
+pub(crate) use conditional::guard_loads;
 use stretch::{Place, Stretch};
 
 use crate::analysis::calls::Panics;

@@ -53,7 +53,7 @@ impl<'a> Stretch<'a> {
         let computes = is_constant || own.opcode.computes() && !carries;
         // A thread runs these on its own, so they may be copied, but they stay behind their checks.
         let accesses = matches!(own.opcode, Atom | Ld | St | Suld | Sust | Tex) && !is_parameter;
-        if own.guard.is_some() || !(computes || accesses || own.opcode == Nop) {
+        if !(computes || accesses || own.opcode == Nop) {
             return false;
         }
 

@@ -13,8 +13,8 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::control_flow::remove_unreachable_blocks;
 use crate::analysis::references::remove_unused;
 use crate::ir::{
-    Base, Block, Function, Instruction, Label, Module, Opcode, Operand, Parameter, Space,
-    VariableId, instruction,
+    Block, Function, Instruction, Label, Module, Opcode, Operand, Parameter, Space, VariableId,
+    instruction,
 };
 use crate::link::{context, formatting, remainders};
 
@@ -146,14 +146,8 @@ impl Inliner<'_> {
 
         let mut copy = callee.clone();
         copy.move_names_past(caller);
+        copy.rename_variables(&variables);
         for own in copy.instructions_mut() {
-            own.each_leaf_mut(|operand| {
-                if let Operand::Memory(address) | Operand::AddressOf(address) = operand
-                    && let Base::Variable(id) = &mut address.base
-                {
-                    *id = variables[id.0 as usize];
-                }
-            });
             if own.opcode == Opcode::Ret {
                 let leave = instruction!(Bra; after);
                 *own = Instruction { guard: own.guard, source: own.source, ..leave };

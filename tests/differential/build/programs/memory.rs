@@ -82,9 +82,13 @@ impl Generator {
         let mut lines = Vec::new();
         for _ in 0..self.rng.u8(2..5) {
             let (buffer, index) = (self.pick(&buffers), self.expand(templates::INDEX, WORD, 0));
-            let load = match self.rng.u8(..8) {
+            let load = match self.rng.u8(..10) {
                 0 => format!("{buffer}[bytes[{index}] as usize].digest()"),
                 1 => format!("words[{index}] / (1 + bytes[id as usize] as u32 % 64 ^ 7)"),
+                2..5 => {
+                    let condition = self.fill("id % 5 != $n % 5", WORD, 0);
+                    format!("(if {condition} {{ {buffer}[{index}] }} else {{ 3 as _ }}).digest()")
+                }
                 _ => format!("{buffer}[{index}].digest()"),
             };
             lines.push(match self.rng.u8(..4) {
