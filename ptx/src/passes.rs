@@ -9,8 +9,6 @@ pub enum Pass {
     Casts,
     /// Names the state space of generic accesses.
     Spaces,
-    /// Scales an index of 32 bits by a widening product.
-    Strides,
     /// Guards a checked load, in place of a branch around it.
     Guards,
     /// Makes one branch of neighbouring bounds checks.
@@ -41,11 +39,10 @@ pub enum Pass {
     Transfers,
 }
 
-const NAMES: [(&str, Pass); 18] = [
+const NAMES: [(&str, Pass); 17] = [
     ("undefined", Pass::Undefined),
     ("casts", Pass::Casts),
     ("spaces", Pass::Spaces),
-    ("strides", Pass::Strides),
     ("guards", Pass::Guards),
     ("checks", Pass::Checks),
     ("inline", Pass::Inline),

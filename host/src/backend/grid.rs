@@ -73,16 +73,18 @@ impl Grid {
 /// Doubles a block: first as the limits demand, then to long rows for wide loads, then towards a
 /// compact tile, whose threads tend to take the same branches.
 ///
-/// Only kernels with few registers get the larger blocks. Those mostly move memory, so a whole warp
-/// takes a row there, unless that leaves many of its lanes idle.
+/// Only kernels with few registers get the larger blocks. Those mostly move memory, so their blocks
+/// are flat, with whole warps in a row, unless that leaves many lanes idle.
 fn pick_block(size: [u32; 3], threads: u32) -> [u32; 3] {
     if let [wide, 1, 1] = size
         && wide >= threads
     {
         return [threads, 1, 1];
     }
-    let has_whole_rows = threads > FEWEST_THREADS && (size[0].is_multiple_of(32) || size[0] > 256);
-    let (mut block, row) = ([1; 3], if has_whole_rows { 32 } else { 16 });
+    let rows: &[u32] = if size[2] > 1 { &[64, 32] } else { &[32] };
+    let suits = |&row: &u32| size[0].is_multiple_of(row) || size[0] > 8 * row;
+    let long_row = rows.iter().copied().find(suits).filter(|_| threads > FEWEST_THREADS);
+    let mut block = [1; 3];
     loop {
         let have: u32 = block.iter().product();
         let growing = || (0..3).filter(|&axis| block[axis] < size[axis].min(LARGEST_BLOCK[axis]));
@@ -90,8 +92,11 @@ fn pick_block(size: [u32; 3], threads: u32) -> [u32; 3] {
         let next = match needed {
             Some(axis) => Some(axis).filter(|_| have < FEWEST_THREADS),
             None if have >= threads => None,
-            None => growing()
-                .min_by_key(|&axis| if axis == 0 && block[0] < row { 0 } else { block[axis] }),
+            None => growing().min_by_key(|&axis| match axis {
+                0 if block[0] < long_row.unwrap_or(16) => 0,
+                2 if long_row.is_some() => u32::MAX,
+                _ => block[axis],
+            }),
         };
         match next {
             Some(axis) => block[axis] *= 2,
@@ -109,7 +114,8 @@ mod tests {
         assert_eq!(pick_block([1000, 1, 1], 256), [256, 1, 1]);
         assert_eq!(pick_block([3, 1, 1], 256), [4, 1, 1]);
         assert_eq!(pick_block([512, 512, 1], 128), [16, 8, 1]);
-        assert_eq!(pick_block([64, 64, 64], 256), [32, 4, 2]);
+        assert_eq!(pick_block([64, 64, 64], 256), [64, 4, 1]);
+        assert_eq!(pick_block([512, 512, 1], 256), [32, 8, 1]);
         assert_eq!(pick_block([48, 64, 64], 256), [16, 4, 4]);
         assert_eq!(pick_block([1, 1000, 1], 256), [1, 256, 1]);
         assert_eq!(pick_block([64, 4_000_000, 1], 128), [2, 64, 1]);

@@ -5,7 +5,6 @@ pub(crate) mod checks;
 pub(crate) mod inline;
 pub(crate) mod roots;
 pub(crate) mod spaces;
-pub(crate) mod strides;
 pub(crate) mod undefined;
 
 use crate::analysis::calls::Panics;
@@ -43,7 +42,6 @@ impl Optimized {
         run(Pass::Undefined, &undefined::zero);
         run(Pass::Casts, &casts::shorten);
         run(Pass::Spaces, &spaces::infer);
-        run(Pass::Strides, &strides::widen);
         run(Pass::Guards, &|function| checks::guard_loads(function, &panics));
         run(Pass::Checks, &|function| checks::merge(function, &panics));
         run(Pass::Roots, &|function| roots::straighten(function, capability));

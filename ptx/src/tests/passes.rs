@@ -96,11 +96,6 @@ fn spaces() {
     check_each("spaces", optimize::spaces::infer);
 }
 
-#[test]
-fn strides() {
-    check_each("strides", optimize::strides::widen);
-}
-
 #[track_caller]
 fn check_with_panics(name: &str, pass: fn(&mut Function, &Panics)) {
     check(name, |module| {

@@ -25,31 +25,6 @@ fn bound<'a>(fails: Guard, definitions: &Definitions<'a>) -> Option<(Limit<'a>, 
     definitions.is_fixed(limit).then_some(((failure, limit), index))
 }
 
-/// If a check fails only where a condition holds too: that, and the rest of it as a [`bound`].
-fn conditional_bound<'a>(
-    fails: Guard,
-    definitions: &Definitions<'a>,
-) -> Option<(Guard, (Limit<'a>, Register))> {
-    let both = definitions.get(&fails.predicate.into()).filter(|_| fails.runs_if)?;
-    let fixed = |operand: &Operand| {
-        let (Operand::Register(predicate) | Operand::Not(predicate)) = *operand else {
-            return None;
-        };
-        let runs_if = matches!(operand, Operand::Register(_));
-        definitions.of_register(predicate).map(|_| Guard { predicate, runs_if })
-    };
-    let (Opcode::And, [test, condition]) = (both.opcode, both.sources()) else { return None };
-    Some((fixed(condition)?, bound(fixed(test)?, definitions)?))
-}
-
-/// The indices that have one limit.
-struct Group<'a> {
-    limit: Limit<'a>,
-    first: Register,
-    /// Each counts only if its guard holds.
-    others: Vec<(Register, Option<Guard>)>,
-}
-
 /// Code that branches to `label` exactly if one of the checks would fail.
 pub(super) fn branch_if_any(
     function: &mut Function,
@@ -59,34 +34,24 @@ pub(super) fn branch_if_any(
 ) -> Vec<Instruction> {
     let failed = function.add_register(Type::Pred);
     let mut code = vec![instruction!(Mov :Pred; failed, 0)];
-    let (mut groups, mut rest) = (Vec::<Group<'_>>::new(), Vec::new());
+    let mut groups: Vec<(Limit<'_>, Register, Vec<Register>)> = Vec::new();
     for fails in checks {
         let Some((limit, index)) = bound(fails, definitions) else {
-            rest.push(fails);
+            code.push(instruction!(Or :Pred; failed, failed, fails));
             continue;
         };
-        match groups.iter_mut().find(|group| group.limit == limit) {
-            Some(group) => group.others.push((index, None)),
-            None => groups.push(Group { limit, first: index, others: Vec::new() }),
+        match groups.iter_mut().find(|group| group.0 == limit) {
+            Some((_, _, others)) => others.push(index),
+            None => groups.push((limit, index, Vec::new())),
         }
     }
-    // These start no group, since every index would fail against a length of 0.
-    for fails in rest {
-        if let Some((condition, (limit, index))) = conditional_bound(fails, definitions)
-            && let Some(group) = groups.iter_mut().find(|group| group.limit == limit)
-        {
-            group.others.push((index, Some(condition)));
-        } else {
-            code.push(instruction!(Or :Pred; failed, failed, fails));
-        }
-    }
-    for Group { limit: (failure, limit), first, others } in groups {
+    for ((failure, limit), first, others) in groups {
         let (largest, widened) =
             (function.add_register(Type::B32), function.add_register(Type::B64));
         code.push(instruction!(Mov :B32; largest, first));
-        for (index, guard) in others {
-            code.push(Instruction { guard, ..instruction!(Max :U32; largest, largest, index) });
-        }
+        code.extend(
+            others.into_iter().map(|index| instruction!(Max :U32; largest, largest, index)),
+        );
         code.push(instruction!(Cvt :U64 :U32; widened, largest));
         let mut test = instruction!(Setp.Or :U64; failed, widened, limit.clone(), failed);
         test.modifiers.insert(0, failure);
