@@ -1,8 +1,6 @@
 //! One ray's search: through the instances, and through the geometry of each that it meets.
 
 use core::fmt;
-use core::mem::MaybeUninit;
-
 use glam::Vec2;
 
 use super::hints::prefer_occupancy;
@@ -95,7 +93,7 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
         if self.accel.is_empty() || !self.ray.is_usable() {
             return false;
         }
-        let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
+        let mut slots = Slots::uninit();
         let mut walk = Walk::new(self.accel.top, 0, self.accel.top_root(), &self.ray, &mut slots);
         loop {
             // A warp's lanes wait for each other here, and so go through their instances together.
@@ -131,7 +129,7 @@ impl<'a, F: FnMut(Hit) -> bool, S: FnMut(Candidate) -> Option<f32>> Query<'a, F,
             }
             is_hit
         };
-        let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
+        let mut slots = Slots::uninit();
         let walk = Walk::new(accel.nodes, seen.span.node, 0, &local, &mut slots);
         if seen.has_boxes() {
             walk.each_leaf::<ANY>(

@@ -10,8 +10,9 @@ use super::node::{MOST_WAITING, WIDTH};
 /// The child that an empty stack gives. Like a leaf, it has the highest bit set.
 pub(super) const DONE: u32 = u32::MAX;
 
-/// Kept apart from the [`Stack`], so that its top can stay in a register.
-pub(super) type Slots<T = u32> = [MaybeUninit<T>; MOST_WAITING + WIDTH];
+/// Kept apart from the [`Stack`], so that its top can stay in a register. `cuda_builder` would fill an
+/// array of `MaybeUninit`s with zeros.
+pub(super) type Slots<T = u32> = MaybeUninit<[T; MOST_WAITING + WIDTH]>;
 
 pub(super) struct Stack<'a, T = u32> {
     slots: &'a mut Slots<T>,
@@ -26,7 +27,8 @@ impl<'a, T: Copy> Stack<'a, T> {
     /// Whenever it is empty, it gives `done`.
     #[inline(always)]
     pub fn new(slots: &'a mut Slots<T>, done: T) -> Self {
-        slots[0].write(done);
+        // SAFETY: there is a first slot.
+        unsafe { slots.as_mut_ptr().cast::<T>().write(done) };
         Self { slots, top: 0 }
     }
 
@@ -68,7 +70,7 @@ mod tests {
 
     #[test]
     fn a_full_stack_keeps_what_it_has_and_an_empty_one_stays_done() {
-        let mut slots: Slots = [const { MaybeUninit::uninit() }; _];
+        let mut slots = Slots::uninit();
         let (mut stack, most) = (Stack::new(&mut slots, DONE), MOST_WAITING as u32);
         for child in (0..2 * most).step_by(2) {
             stack.push([(child, true), (DONE, false), (child + 1, true)]);

@@ -2,15 +2,13 @@
 //!
 //! A leaf may be a primitive that was refused.
 
-use core::mem::MaybeUninit;
-
 use super::numbers::{largest, meet};
 use crate::autodiff::unroll::array_of;
 use crate::rays::AccelRef;
 use crate::rays::bounds::Bounds;
 use crate::rays::instance::Seen;
 use crate::rays::node::{LEAF, NO_CHILD, Node, WIDTH};
-use crate::rays::stack::{DONE, Stack};
+use crate::rays::stack::{DONE, Slots, Stack};
 use crate::rays::table::Table;
 
 /// The limit that ends a descent. Every gap is above it.
@@ -74,7 +72,7 @@ impl Tree<'_> {
         gaps: impl Fn(&Node) -> [f32; WIDTH],
         mut visit: impl FnMut(u32, &mut f32),
     ) -> f32 {
-        let mut slots = [const { MaybeUninit::uninit() }; _];
+        let mut slots = Slots::uninit();
         let (mut waiting, mut next) = (Stack::new(&mut slots, Entry::DONE), self.root);
         loop {
             while next < LEAF {
@@ -103,7 +101,7 @@ impl Tree<'_> {
         may_hold: impl Fn(Bounds) -> bool,
         mut test: impl FnMut(u32) -> bool,
     ) -> bool {
-        let mut slots = [const { MaybeUninit::uninit() }; _];
+        let mut slots = Slots::uninit();
         let (mut stack, mut next) = (Stack::new(&mut slots, DONE), self.root);
         loop {
             while next < LEAF {
