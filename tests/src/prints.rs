@@ -105,9 +105,10 @@ pub fn effect(out: SliceMut<u32>) {
     out.write(dispatch_id().x as usize, rng.u32());
 }
 
-/// Each thread takes the id of the one opposite it in its block, and has a call print that.
+/// Each thread takes the id of the one opposite it in its block, and has a call print that. The hashes
+/// make it long enough for the loader to add a copy without prints.
 #[kernel(block = 64)]
-pub fn mirror(out: SliceMut<u32>) {
+pub fn mirror(out: SliceMut<(u32, u32)>) {
     #[inline(never)]
     fn tell(id: u32) -> u32 {
         println!("{id}");
@@ -116,7 +117,18 @@ pub fn mirror(out: SliceMut<u32>) {
     let ids = shared![u32; 64];
     ids.write(thread_index(), dispatch_id().x);
     barrier();
-    out.write(dispatch_id().x, tell(ids.read(63 - thread_index())));
+    let id = tell(ids.read(63 - thread_index()));
+    out.write(dispatch_id().x, (id, long_hash(id)));
+}
+
+#[inline(always)]
+pub fn long_hash(number: u32) -> u32 {
+    macro_rules! eightfold {
+        ($step:stmt) => {{ $step $step $step $step $step $step $step $step }};
+    }
+    let mut hash = number;
+    eightfold!(eightfold!(eightfold!({ hash = (hash ^ hash >> 7).wrapping_mul(0x9e37_79b1) })));
+    hash
 }
 
 /// Lanes leave a loop of prints at random, so that a warp splits and rejoins in many ways.

@@ -87,7 +87,8 @@ fn a_block_cooperates_whichever_threads_print(device: &Device) -> Outcome {
         records.sort_by_key(|record| record.thread().x);
         let expected: Vec<_> = chosen.map(|thread: u32| (thread ^ 63).to_string()).collect();
         assert_eq!(messages(&records), expected);
-        assert!(out.to_vec()?.into_iter().eq((0..192).map(|thread| thread ^ 63)));
+        let ids = (0..192).map(|thread| thread ^ 63);
+        assert!(out.to_vec()?.into_iter().eq(ids.map(|id| (id, kernels::long_hash(id)))));
     }
     Ok(())
 }

@@ -48,7 +48,9 @@ pub(super) struct Stage {
 impl Dock {
     pub fn new(stream: &Arc<Timeline>, needs_host: bool) -> Result<Arc<Self>> {
         let backend = &*stream.device.backend;
-        let timed = || profile::time_queue(backend, backend.queue(0)?).map(|(queue, _)| queue);
+        // The profiler's stamps are kernels, which must not wait for those of the stream to end.
+        let timed =
+            || profile::time_queue(backend, backend.queue(u32::MAX)?).map(|(queue, _)| queue);
         let side = needs_host.then(timed).transpose()?;
         let (stream, device) = (Arc::downgrade(stream), stream.device.clone());
         Ok(Arc::new(Self { stream, device, side, spare: Mutex::default() }))

@@ -77,7 +77,7 @@ impl Optimized {
         let for_all = Specialization { extent: Extent::Counted, ..Specialization::default() };
         let wanted = if self.is_stateful() { for_all } else { wanted };
         let (mut module, passes) = (self.fitted(wanted), self.passes);
-        if wanted.prints_rarely && passes.has(Pass::Silent) {
+        if wanted.prints_rarely && passes.has(Pass::Silent) && silent::pays(&self.bare(wanted)) {
             let mut silent = self.silenced(wanted);
             for (entry, silent) in module.entries_mut().zip(silent.entries_mut()) {
                 silent::add_copy(entry, silent.clone());

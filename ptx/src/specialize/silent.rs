@@ -8,10 +8,17 @@ use std::mem::offset_of;
 use warpscope_abi::context::Context;
 
 use crate::ir::{
-    Base, Block, Function, Instruction, Operand, Parameter, Register, Space, Special, Type,
+    Base, Block, Function, Instruction, Module, Operand, Parameter, Register, Space, Special, Type,
     VariableId, instruction,
 };
 use crate::link::context;
+
+/// A kernel with fewer instructions, apart from its prints and panics, would lose more by the choice.
+const SHORTEST: usize = 1000;
+
+pub(crate) fn pays(bare: &Module) -> bool {
+    bare.entries().flat_map(Function::instructions).count() >= SHORTEST
+}
 
 /// `silent` must be the same entry, under a filter that lets nothing through.
 pub(crate) fn add_copy(entry: &mut Function, mut silent: Function) {

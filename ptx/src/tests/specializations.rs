@@ -44,14 +44,15 @@ fn a_module_with_a_static_has_one_specialization() {
 }
 
 #[test]
-fn only_a_kernel_that_prints_rarely_gets_a_copy_without_prints() {
-    let linked = module(
-        ".entry k(.param .align 8 .b8 context[72], .param .align 8 .b8 arguments[8]) { REGISTERS
-            ld.param.u64 %rd1, [context+24]; setp.eq.b64 %p1, %rd1, 0; @%p1 bra $WORK;
-            nanosleep.u32 1;
-            $WORK: barrier.sync 0; ret; }",
-    );
-    for (prints_rarely, copies) in [(false, 1), (true, 2)] {
+fn only_a_long_kernel_that_prints_rarely_gets_a_copy_without_prints() {
+    for (prints_rarely, len, copies) in [(false, 1000, 1), (true, 900, 1), (true, 1000, 2)] {
+        let work = "add.s32 %r1, %r1, 1;".repeat(len);
+        let linked = module(&format!(
+            ".entry k(.param .align 8 .b8 context[72], .param .align 8 .b8 arguments[8]) {{ REGISTERS
+                ld.param.u64 %rd1, [context+24]; setp.eq.b64 %p1, %rd1, 0; @%p1 bra $WORK;
+                nanosleep.u32 1;
+                $WORK: {work} barrier.sync 0; ret; }}"
+        ));
         let wanted = Specialization { prints_rarely, ..Specialization::default() };
         let text =
             Optimized::new(&linked, "k", Passes::ALL, (9, 0)).specialize(wanted).text(|_| None);
