@@ -162,7 +162,7 @@ pub(super) fn may_print<S: CallSite>() -> bool {
         return false;
     }
     keep_branch();
-    let id = sum(place());
+    let id = sum(place!(" // filter"));
     inside(id, 1) & inside(id, 2)
 }
 
