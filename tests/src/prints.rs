@@ -127,7 +127,7 @@ pub fn long_hash(number: u32) -> u32 {
         ($step:stmt) => {{ $step $step $step $step $step $step $step $step }};
     }
     let mut hash = number;
-    eightfold!(eightfold!(eightfold!({ hash = (hash ^ hash >> 7).wrapping_mul(0x9e37_79b1) })));
+    eightfold!(eightfold!(eightfold!(hash = (hash ^ hash >> 7).wrapping_mul(0x9e37_79b1))));
     hash
 }
 

@@ -24,10 +24,10 @@ cases! {
 const HOSTILE: &str = "\"},\n\u{1b}[2J\\";
 
 /// A table's rows by name, each with its other cells. A number and its unit are one cell.
-pub struct Table(BTreeMap<String, Vec<String>>);
+struct Table(BTreeMap<String, Vec<String>>);
 
 impl Table {
-    pub fn of(text: &str) -> Self {
+    fn of(text: &str) -> Self {
         let row = |line: &str| {
             let mut cells = line.split("  ").map(str::trim).filter(|cell| !cell.is_empty());
             Some((cells.next()?.into(), cells.map(String::from).collect()))
@@ -35,7 +35,7 @@ impl Table {
         Self(text.lines().filter_map(row).collect())
     }
 
-    pub fn count(&self, name: &str) -> u64 {
+    fn count(&self, name: &str) -> u64 {
         self.0.get(name).map_or(0, |cells| cells[0].parse().expect("a count"))
     }
 }

@@ -10,7 +10,6 @@ use warpscope_printer::__private::lock;
 use super::part::Part;
 use crate::Result;
 use crate::backend::{Bytes, Mapped, Mark, Memory, Place, Queue, Transfer};
-use crate::debug::profile;
 use crate::kernel::Binding;
 use crate::storage::{DeviceState, Turn, with_room};
 use crate::stream::Timeline;
@@ -47,11 +46,7 @@ pub(super) struct Stage {
 
 impl Dock {
     pub fn new(stream: &Arc<Timeline>, needs_host: bool) -> Result<Arc<Self>> {
-        let backend = &*stream.device.backend;
-        // The profiler's stamps are kernels, which must not wait for those of the stream to end.
-        let timed =
-            || profile::time_queue(backend, backend.queue(u32::MAX)?).map(|(queue, _)| queue);
-        let side = needs_host.then(timed).transpose()?;
+        let side = needs_host.then(|| stream.device.backend.queue(0)).transpose()?;
         let (stream, device) = (Arc::downgrade(stream), stream.device.clone());
         Ok(Arc::new(Self { stream, device, side, spare: Mutex::default() }))
     }

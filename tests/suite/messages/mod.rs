@@ -10,14 +10,12 @@ use warpscope::prelude::*;
 use warpscope_tests::batches::increase;
 
 use crate::harness::{Child, Outcome, cases, under_sanitizer};
-use crate::profiles::Table;
 
 cases! {
     Both: four_ranks_pass_each_check, a_rank_can_be_its_own_neighbour;
-    Gpu: a_profile_has_the_copies_through_the_host;
     Cpu: a_circle_of_waits_is_an_error_and_a_chain_is_not;
     Hardware: a_message_can_have_more_than_two_gibibytes;
-    Program: check_all, check_rings, check_circles, send_much, pass_one_on;
+    Program: check_all, check_rings, check_circles, send_much;
 }
 
 type Check = fn(&Ranks, &Device, &Stream) -> Outcome;
@@ -64,24 +62,6 @@ fn passes(device: &Device, program: &str, ranks: usize) -> Outcome {
 
 fn four_ranks_pass_each_check(device: &Device) -> Outcome {
     passes(device, "messages::check_all", 4)
-}
-
-fn pass_one_on(device: &Device) -> Outcome {
-    mpi::run(|ranks| {
-        let (stream, mut values) = (device.stream()?, device.buffer::<u32>(1024)?);
-        ranks.exchange(&stream).send(&values, 0)?.receive(&mut values, 0)?.finish()?;
-        println!("{}", ranks.takes_gpu_memory());
-        Ok(stream.synchronize()?)
-    })
-}
-
-fn a_profile_has_the_copies_through_the_host(device: &Device) -> Outcome {
-    let job = Child::under_mpirun(device, "messages::pass_one_on", 1).env("WARPSCOPE_PROFILE", 1);
-    let finished = job.succeed()?;
-    let table = Table::of(&finished.stderr);
-    let expected = u64::from(finished.stdout.contains("false"));
-    assert_eq!(["download", "upload"].map(|row| table.count(row)), [expected; 2], "{finished:?}");
-    Ok(())
 }
 
 /// With two ranks, one is on both sides of the other, and three are no power of two.

@@ -36,15 +36,6 @@ fn work_of(timed: &Timed, node: &Node<'_>) -> Option<Work> {
     }
 }
 
-/// A kernel that could start during the stamp before it would seem quicker than outside a batch.
-fn started_late<'a>(node: &Node<'a>) -> Node<'a> {
-    let mut node = node.clone();
-    if let Node::Launch { waits, .. } = &mut node {
-        *waits = false;
-    }
-    node
-}
-
 impl Graph for TimedGraph {
     fn may_overlap(&self) -> bool {
         false
@@ -61,8 +52,7 @@ impl Graph for TimedGraph {
             }
             // The first node is no work, so its stamp is the start of the first that is.
             let stamp = |index| Node::Stamp(Stamp::at(gear.scratch.address(index)));
-            let pairs =
-                nodes.iter().enumerate().map(|(index, node)| [started_late(node), stamp(index)]);
+            let pairs = nodes.iter().enumerate().map(|(index, node)| [node.clone(), stamp(index)]);
             stamped = Some(chain(pairs.flatten().collect()));
             let works: Arc<[_]> = nodes.iter().filter_map(|node| work_of(timed, node)).collect();
             assert_eq!(works.len() + 1, nodes.len(), "only a graph's first node is no work");
