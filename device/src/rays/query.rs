@@ -1,6 +1,7 @@
 //! One ray's search: through the instances, and through the geometry of each that it meets.
 
 use core::fmt;
+
 use glam::Vec2;
 
 use super::hints::prefer_occupancy;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::backend::{Bytes, Texels};
 use crate::kernel::{Binding, Bindings, Kernel};
-use crate::storage::{DeviceState, Storage};
+use crate::storage::{DeviceState, Need, Storage};
 use crate::{Buffer, Call, Commands, Result, Storable};
 
 /// It has no owner whose drop would keep a batch from using it, unless it is a user's.
@@ -17,7 +17,8 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn unfilled(device: &Arc<DeviceState>, bytes: usize) -> Result<Self> {
-        Ok(Self::of(Buffer::unfilled(device, bytes.div_ceil(4))?.binding(true)).part(0, bytes))
+        Ok(Self::of(Buffer::unfilled(device, bytes.div_ceil(4), Need::InOrder)?.binding(true))
+            .part(0, bytes))
     }
 
     pub fn of(binding: Binding<'_>) -> Self {

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::backend::{ALIGNMENT, Bytes, Place, Transfer, bytes_of, bytes_of_mut};
 use crate::kernel::Binding;
-use crate::storage::{DeviceState, Storage, Turn};
+use crate::storage::{DeviceState, Need, Storage, Turn};
 use crate::{Error, ErrorKind, Result, Storable};
 
 /// An array of values in a device's memory.
@@ -33,8 +33,9 @@ impl<T: Storable> Buffer<T> {
     const ELEMENT: TypeId = TypeId::of::<T>();
 
     pub(crate) fn filled(device: &Arc<DeviceState>, value: T, len: usize) -> Result<Self> {
+        let (bytes, value) = (bytes_for::<T>(len)?, [value]);
         let storage =
-            Storage::filled(device, Self::ELEMENT, bytes_for::<T>(len)?, Some(bytes_of(&[value])))?;
+            Storage::filled(device, Self::ELEMENT, bytes, Some(bytes_of(&value)), Need::InOrder)?;
         Ok(Self::owning(storage, len))
     }
 
@@ -194,8 +195,8 @@ impl<T: Storable> Buffer<T> {
 
 impl Buffer<u32> {
     /// Words that hold whatever their memory held before.
-    pub(crate) fn unfilled(device: &Arc<DeviceState>, len: usize) -> Result<Self> {
-        let storage = Storage::filled(device, Self::ELEMENT, bytes_for::<u32>(len)?, None)?;
+    pub(crate) fn unfilled(device: &Arc<DeviceState>, len: usize, need: Need) -> Result<Self> {
+        let storage = Storage::filled(device, Self::ELEMENT, bytes_for::<u32>(len)?, None, need)?;
         storage.is_scratch.store(true, Relaxed);
         Ok(Self::owning(storage, len))
     }

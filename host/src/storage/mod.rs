@@ -16,8 +16,8 @@ use device::announce_long_waits;
 pub(crate) use device::{DeviceState, User};
 pub(crate) use history::History;
 use order::{Order, Setup};
-use pool::{Block, Need};
-pub(crate) use pool::{Loan, with_room};
+use pool::Block;
+pub(crate) use pool::{Loan, Need, with_room};
 pub(crate) use turn::Turn;
 use turn::Turnstile;
 use warpscope_device::__private::Form;
@@ -71,12 +71,12 @@ impl Storage {
         element_type: TypeId,
         bytes: usize,
         value: Option<&Bytes>,
+        need: Need,
     ) -> Result<Arc<Self>> {
         if bytes == 0 {
             return Ok(Self::empty(device, Some(element_type)));
         }
         let is_zero = value.is_none_or(|value| frozen(value).iter().all(|&byte| byte == 0));
-        let need = if value.is_some() { Need::InOrder } else { Need::Scratch };
         let (block, past) = device.pool.take(&*device.backend, bytes, need)?;
         let address = block.address();
         let fill = || value.map_or(Vec::new(), |value| Transfer::fill(address, bytes, value));

@@ -7,7 +7,7 @@ use warpscope_printer::__private::lock;
 use warpscope_printer::Label;
 
 use super::{Batch, Stream};
-use crate::storage::DeviceState;
+use crate::storage::{DeviceState, Need};
 use crate::{Buffer, Call, Image, Result, Size, Storable};
 
 /// A [`Stream`], which queues commands, or a [`Batch`], which records them. With it a step is
@@ -114,7 +114,7 @@ impl Workspace for Stream {
     }
 
     fn scratch(&self, words: usize) -> Result<Buffer<u32>> {
-        Buffer::unfilled(self.device(), words)
+        Buffer::unfilled(self.device(), words, Need::Scratch)
     }
 }
 
@@ -131,7 +131,7 @@ impl Workspace for Batch {
         let kept = &mut lock(&self.recording).scratch;
         let index = kept.partition_point(|buffer| buffer.len() < words);
         if index == kept.len() {
-            kept.push(Buffer::unfilled(&self.device, words)?);
+            kept.push(Buffer::unfilled(&self.device, words, Need::InOrder)?);
         }
         Ok(kept[index].part(0..words))
     }

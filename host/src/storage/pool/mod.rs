@@ -42,11 +42,11 @@ pub(super) enum Block {
 
 /// The work that a new buffer can put up with on its memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
+pub(crate) enum Need {
     Idle,
     /// The buffer's first use will follow it.
     InOrder,
-    /// The same for the library's scratch memory, which may be much larger than asked.
+    /// The same for one command's scratch memory. That soon comes back, so the block may be much larger.
     Scratch,
 }
 
