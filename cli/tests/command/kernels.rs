@@ -130,3 +130,8 @@ pub fn add(counts: SliceMut<u32>, totals: SliceMut<f32>, odd: u32, value: f32) {
 pub fn report(totals: &[f32]) {
     info!("total {}", totals[dispatch_id().x as usize]);
 }
+
+#[kernel]
+pub fn only_a_watch() {
+    watch!(column = dispatch_id().x);
+}

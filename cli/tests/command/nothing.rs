@@ -55,8 +55,9 @@ fn a_search_may_find_nothing() -> Result<()> {
             assert_holds(&ended.err, &["no record in a ", &format!("passes {flag}")]);
         }
     }
-    let only_watches = folder.run("show a -k shade -l error", 0).err;
-    assert_holds(&only_watches, &["there is no line to show in a", "`--watch all` shows"]);
+    folder.capture("watched", |stream| stream.dispatch(4, kernels::only_a_watch()))?;
+    let only_watches = folder.run("show watched", 0).err;
+    assert_holds(&only_watches, &["there is no line to show in watched", "`--watch all` shows"]);
     Ok(())
 }
 

@@ -125,7 +125,7 @@ mod tests {
     fn a_grid_is_filled_only_if_every_axis_is() {
         let is_filled = |size| Grid::new(size, None, 256, "k").unwrap().is_filled(size);
         assert!([[512, 1, 1], [2, 2, 1], [48, 32, 1], [32, 8, 4]].into_iter().all(is_filled));
-        assert!(![[513, 1, 1], [3, 2, 1], [48, 33, 1], [32, 8, 5]].into_iter().any(is_filled));
+        assert!(![[513, 1, 1], [3, 2, 1], [48, 33, 1], [32, 4, 5]].into_iter().any(is_filled));
     }
 
     #[test]
