@@ -50,9 +50,10 @@ pub struct Specialization<'a> {
 
 impl Specialization<'static> {
     /// One of each kind that a loader asks for, to check kernels that no test dispatches.
-    pub fn samples() -> [Self; 3] {
+    pub fn samples() -> [Self; 4] {
         let (filter, none) = (Some(Filter { seed: 1, sites: 0 }), Self::default());
         [
+            none,
             Self { prints_rarely: true, ..none },
             Self { filter, short_lengths: &[8, 24], extent: Extent::Filled, ..none },
             Self { filter, extent: Extent::Counted, may_start_early: true, ..none },
@@ -77,19 +78,23 @@ impl Optimized {
         let for_all = Specialization { extent: Extent::Counted, ..Specialization::default() };
         let wanted = if self.is_stateful() { for_all } else { wanted };
         let (mut module, passes) = (self.fitted(wanted), self.passes);
-        if wanted.prints_rarely && passes.has(Pass::Silent) && silent::pays(&self.bare(wanted)) {
-            let mut silent = self.silenced(wanted);
-            for (entry, silent) in module.entries_mut().zip(silent.entries_mut()) {
-                silent::add_copy(entry, silent.clone());
+        let mut bare = None;
+        if wanted.prints_rarely && passes.has(Pass::Silent) {
+            let silenced = self.silenced(wanted);
+            if silent::pays(bare.insert(without_panics(silenced.clone()))) {
+                for (entry, silent) in module.entries_mut().zip(silenced.entries()) {
+                    silent::add_copy(entry, silent.clone());
+                }
+                debug_verify(&module, "Silent");
             }
-            debug_verify(&module, "Silent");
         }
         let panics = Panics::of(&module);
         let panics =
             |function: &Function| function.instructions().any(|own| panics.are_called_by(own));
         let may_differ = wanted.filter.is_none_or(|filter| filter.sites != 0)
             || module.functions.iter().any(panics);
-        let bare = (may_differ && passes.has(Pass::Registers)).then(|| self.bare(wanted));
+        let bare = (may_differ && passes.has(Pass::Registers))
+            .then(|| bare.unwrap_or_else(|| without_panics(self.silenced(wanted))));
         let mut bare = bare.filter(|bare| *bare != module);
         bare.iter_mut().chain([&mut module]).for_each(returns::forget_noreturn);
         let waits =
@@ -141,22 +146,21 @@ impl Optimized {
         let seed = wanted.filter.map_or(0, |filter| filter.seed);
         self.fitted(Specialization { filter: Some(Filter { seed, sites: 0 }), ..wanted })
     }
+}
 
-    /// That, with every call of a panic turned into an exit.
-    fn bare(&self, wanted: Specialization<'_>) -> Module {
-        let mut module = self.silenced(wanted);
-        let panics = Panics::of(&module);
-        for function in &mut module.functions {
-            for block in &mut function.blocks {
-                if block.instructions.iter().any(|own| panics.are_called_by(own)) {
-                    block.instructions = vec![instruction!(Exit)];
-                }
+/// Turns every call of a panic into an exit.
+fn without_panics(mut module: Module) -> Module {
+    let panics = Panics::of(&module);
+    for function in &mut module.functions {
+        for block in &mut function.blocks {
+            if block.instructions.iter().any(|own| panics.are_called_by(own)) {
+                block.instructions = vec![instruction!(Exit)];
             }
         }
-        remove_unused(&mut module, &[]);
-        debug_verify(&module, "Registers");
-        module
     }
+    remove_unused(&mut module, &[]);
+    debug_verify(&module, "Registers");
+    module
 }
 
 impl Specialized {

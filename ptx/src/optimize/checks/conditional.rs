@@ -79,7 +79,7 @@ impl Arm {
             && (before + 1..after).all(has_one_way_in)
             && code.clone().any(is_check)
             && code.clone().any(|own| own.opcode == Opcode::Ld)
-            && code.clone().all(|own| is_check(own) || is_quick(own) && keeps_condition(own));
+            && code.clone().all(|own| is_check(own) || is_cheap(own) && keeps_condition(own));
         suits.then_some(Self { before, after, runs })
     }
 
@@ -118,7 +118,7 @@ impl Arm {
 }
 
 /// Whether it is a load or simple arithmetic, with no guard and no marker.
-fn is_quick(own: &Instruction) -> bool {
+fn is_cheap(own: &Instruction) -> bool {
     use Opcode::*;
 
     let is_allowed = match own.opcode {
