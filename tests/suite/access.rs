@@ -188,7 +188,6 @@ fn the_first_failed_check_is_reported(device: &Device) -> Outcome {
     Ok(())
 }
 
-/// The linker leaves this to the GPU's own conversion.
 fn a_load_that_is_not_made_cannot_fail(device: &Device) -> Outcome {
     let (stream, whole) = (device.stream()?, device.buffer_from(&[10, 200, 3000])?);
     for (len, indices) in [(3, [2, 0, 1]), (3, [0, u32::MAX, 3]), (1, [7, 0, 8]), (0, [0, 0, 0])] {
@@ -208,6 +207,7 @@ fn a_load_that_is_not_made_cannot_fail(device: &Device) -> Outcome {
     Ok(())
 }
 
+/// The linker leaves this to the GPU's own conversion.
 fn casts_saturate(device: &Device) -> Outcome {
     let edges = [0.0, 0.9, 1.5, 2_147_483_648.0, 4_294_967_296.0, f32::INFINITY, f32::NAN];
     let floats =

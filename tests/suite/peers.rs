@@ -1,8 +1,5 @@
 //! Copies on a stream from one device to another.
 
-use std::sync::mpsc::channel;
-use std::time::Duration;
-
 use warpscope::prelude::*;
 use warpscope::{ErrorKind, Region};
 use warpscope_tests::arguments::{Shape, slow_increment, tear};
@@ -10,6 +7,7 @@ use warpscope_tests::batches::stay_below;
 use warpscope_tests::faults;
 
 use crate::harness::{Child, Outcome, another, assert_refused, cases, scaled};
+use crate::pool::hold_up;
 
 cases! {
     Both: copies_reach_another_handle_and_the_cpu, what_cannot_cross_is_refused;
@@ -111,12 +109,7 @@ fn run_ahead(a: &Device, b: &Device) -> Outcome {
             (owner.stream()?, owner.signal()?, a.stream()?, b.stream()?);
         let mut seen = b.buffer_from(&[0; 2 * 40])?;
         mover.copy(&a.buffer(80)?, &mut seen)?;
-        mover.wait_until(&gate, 1)?;
-        let (done, is_done) = channel::<()>();
-        let rescuer = gate.clone();
-        std::thread::spawn(move || {
-            is_done.recv_timeout(Duration::from_secs(20)).or_else(|_| rescuer.raise(1))
-        });
+        let done = hold_up(&mover, &gate)?;
         for (at, len) in LENS.repeat(40).into_iter().enumerate() {
             let (mut from, mut to) = (a.buffer(len)?, b.buffer(len)?);
             on_a.fill(&mut from, 1 + at as u32)?;

@@ -21,7 +21,7 @@ cases! {
 const LENS: [usize; 3] = [1, 1000, 100_000];
 
 /// Stops a stream until the gate is raised. That happens by itself if nothing is sent for long.
-fn hold_up(stream: &Stream, gate: &Signal) -> warpscope::Result<Sender<()>> {
+pub fn hold_up(stream: &Stream, gate: &Signal) -> warpscope::Result<Sender<()>> {
     stream.wait_until(gate, 1)?;
     let ((done, is_done), rescuer) = (channel(), gate.clone());
     std::thread::spawn(move || {
